@@ -4,7 +4,7 @@ mod index;
 mod link;
 mod rules;
 #[allow(dead_code, unused_imports, reason = "the program reads the fields; here the types only check the data")]
-#[path = "../src/schema/mod.rs"]
+#[path = "../src/model/schema/mod.rs"]
 mod schema;
 
 use std::path::PathBuf;

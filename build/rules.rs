@@ -20,7 +20,7 @@ struct File {
     table: Table,
 }
 
-/// The source of the tables that `src/built_in.rs` includes.
+/// The source of the tables that `src/model/built_in.rs` includes.
 pub fn compile() -> Result<String> {
     let mut files = paths(Path::new("rules"))?.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?;
     expand_lists(&mut files)?;
@@ -103,14 +103,11 @@ fn write_rules(code: &mut String, files: &[File]) -> Result<()> {
                     ["match", "not_match"].iter().filter_map(|key| matcher.remove_entry(*key)).collect();
                 let (matcher, examples) = (serde_json::to_string(&matcher)?, serde_json::to_string(&examples)?);
                 let fields = format!("pack: {:?}, effect: Decision::{effect}, matcher: {matcher:?}", file.name);
-                rows.push(format!(
-                    "PackedRule {{ {fields}, examples: {examples:?}, compiled: &RULES_SLOTS[{}] }}",
-                    rows.len()
-                ));
+                rows.push(format!("PackedRule {{ {fields}, examples: {examples:?}, position: {} }}", rows.len()));
             }
         }
     }
-    write_slots(code, "RULES", "Rule", rows.len())?;
+    writeln!(code, "pub const RULE_COUNT: usize = {};", rows.len())?;
     write_table(code, "RULES", "PackedRule", &rows)?;
     let filed: Vec<String> = filed.iter().map(|(key, rules)| format!("({key:?}, &{rules:?})")).collect();
     write_table(code, "RULE_INDEX", "(&str, &[usize])", &filed)

@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
-use crate::agents::{self, payload::Payload};
-use crate::audit;
-use crate::diagnostic::Document;
-use crate::parts::Action;
-use crate::policy::examples::{self, Tally};
-use crate::policy::{Decision, JudgedPart, Policy};
-use crate::request::Request;
-use crate::site::Site;
+use crate::agents::payload::Payload;
+use crate::base::document::Document;
+use crate::manage::examples::{self, Tally};
+use crate::model::decision::Decision;
+use crate::model::parts::Action;
+use crate::model::request::Request;
+use crate::model::site::Site;
+use crate::policy::{JudgedPart, Policy};
+use crate::{agents, audit};
 
 /// The one program that [`WATCHFUL`] denies beyond the packs.
 const CANARY: &str = "canary";
@@ -49,14 +50,14 @@ pub fn hook(input: &[u8]) {
     for call in agents::ALL.iter().filter_map(|agent| agent.hook?.read(&payload).ok()) {
         for request in call.other_readings.iter().chain([&call.request]) {
             policy.judge(request, &Site::imaginary());
-            audit::redact_json(&request.arguments);
+            redaction::redact_json(&request.arguments);
         }
     }
 }
 
 /// A mask never hides a line or the start of a substitution.
 pub fn redact(text: &str) {
-    let masked = audit::redact(text);
+    let masked = redaction::redact(text);
     for syntax in ["\n", "`", "$("] {
         assert_eq!(text.matches(syntax).count(), masked.matches(syntax).count(), "{masked:?}");
     }

@@ -1,46 +1,43 @@
 //! vetsh stands in for a coding agent's shell. The command line is its interface; this library exports only [`main`].
 //!
-//! A request flows one way through the modules: `request` → `shell` and `programs` (parts) → `policy` (verdict) →
-//! `gate` (authorization) → `audit` → `wrapper` or `agents` (effect).
+//! The modules are layers: each imports only earlier ones, in the order that `docs/architecture.md` gives.
 
 mod agents;
+mod analysis;
+mod approval;
 mod audit;
-mod built_in;
-mod cli;
-mod diagnostic;
-mod display;
-mod folders;
-mod fuzz;
+mod base;
+mod call;
+mod entry;
+mod exec;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod gate;
 mod history;
 mod import;
-mod limits;
-mod parts;
+mod manage;
+mod marker;
+mod model;
 mod policy;
-mod programs;
-mod request;
-mod schema;
+mod redaction;
+mod respell;
 mod settings;
-mod shell;
-mod site;
-mod watch;
-mod web;
-mod word;
-mod wrapper;
+mod ui;
 
 use std::ffi::OsString;
 use std::panic::{self, UnwindSafe};
 use std::process::ExitCode;
 
+use entry::{hook, wrapper};
+use ui::cli;
+
 /// Runs vetsh with these arguments, the first of which is its own name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
-    if wrapper::is_shell_call(&arguments, cli::is_subcommand) {
-        return without_panic(wrapper::REFUSED, || wrapper::main(&arguments));
+    if exec::argv::is_shell_call(&arguments, cli::is_subcommand) {
+        return without_panic(exec::REFUSED, || wrapper::main(&arguments));
     }
-    if let Some(arguments) = agents::hook::arguments_of(&arguments) {
-        return without_panic(agents::hook::BLOCK, || agents::hook::main(arguments));
+    if let Some(arguments) = hook::arguments_of(&arguments) {
+        return without_panic(agents::hook::BLOCK, || hook::main(arguments));
     }
     without_panic(1, || cli::main(arguments))
 }
@@ -58,6 +55,6 @@ mod tests {
 
     #[test]
     fn a_panic_ends_in_refusal() {
-        assert_eq!(without_panic(wrapper::REFUSED, || panic!("a bug")), ExitCode::from(126));
+        assert_eq!(without_panic(exec::REFUSED, || panic!("a bug")), ExitCode::from(126));
     }
 }

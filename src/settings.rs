@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
-use crate::diagnostic::Document;
-use crate::folders;
+use crate::base::document::Document;
+use crate::base::folders;
 use crate::policy::Policy;
 
 const VERSION: u32 = 1;

@@ -10,8 +10,8 @@ use super::hook::Answer;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, Scope, groups};
 use super::{Agent, Hook, Shell, mcp, process, variable};
-use crate::folders;
-use crate::shell::syntax::{Chain, Connector, Form, Piece, Word};
+use crate::analysis::syntax::{Chain, Connector, Form, Piece, Word};
+use crate::base::folders;
 
 pub static AGENT: Agent =
     Agent { name: "claude", title: "Claude Code", folder, trusts: |_| true, hook: Some(&Claude), shell: Some(&Claude) };

@@ -14,7 +14,7 @@ use super::payload::{self, Payload, ToolCall};
 use super::setup::groups::{self, Handler};
 use super::setup::{HookCommand, Json, Plan, Scope};
 use super::{Agent, Hook, mcp, process};
-use crate::request::sha256;
+use crate::base::hash::sha256;
 
 pub static AGENT: Agent = Agent { name: "codex", title: "Codex", folder, trusts, hook: Some(&Codex), shell: None };
 

@@ -9,7 +9,7 @@ use super::hook::Answer;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{HookCommand, Json, Plan, Scope, flat};
 use super::{Agent, Hook, mcp, process};
-use crate::folders;
+use crate::base::folders;
 
 pub static AGENT: Agent =
     Agent { name: "copilot", title: "Copilot CLI", folder, trusts, hook: Some(&Copilot), shell: None };

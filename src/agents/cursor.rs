@@ -9,7 +9,7 @@ use super::hook::Answer;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{HookCommand, Json, Plan, Scope, flat};
 use super::{Agent, Hook};
-use crate::request::Request;
+use crate::model::request::Request;
 
 pub static AGENT: Agent =
     Agent { name: "cursor", title: "Cursor", folder, trusts: |_| true, hook: Some(&Cursor), shell: None };
@@ -31,7 +31,7 @@ fn hooks(scope: &Scope) -> PathBuf {
 }
 
 /// Cursor also runs the hooks in Claude Code's settings, with payloads of its own.
-pub(super) fn sent(payload: &Payload) -> bool {
+pub fn sent(payload: &Payload) -> bool {
     payload.get("/cursor_version").is_some()
 }
 

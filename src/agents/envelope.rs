@@ -9,12 +9,14 @@ use serde_json::json;
 
 use super::hook::MARGIN_SECONDS;
 use super::{Agent, aider, claude, gemini, opencode, pi};
+use crate::analysis::syntax::{self, Chain, Command, Form, List, Pipeline, Word};
 use crate::audit::HOUSEKEEPING;
-use crate::gate::{Call, Caller};
-use crate::policy::{Decision, Policy, Verdict};
-use crate::request::{Request, sha256};
-use crate::shell::syntax::{self, Chain, Command, Form, List, Pipeline, Word};
-use crate::site::Site;
+use crate::base::hash::sha256;
+use crate::call::{Call, Caller};
+use crate::model::decision::Decision;
+use crate::model::request::Request;
+use crate::model::site::Site;
+use crate::policy::{Policy, Verdict};
 
 /// An agent inherits the variables of one that started it. Those whose model writes the whole text come first, so that
 /// such text is never taken for another agent's envelope.

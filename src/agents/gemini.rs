@@ -10,8 +10,8 @@ use super::hook::Answer;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, Scope, groups, launcher};
 use super::{Agent, Hook, Shell, mcp, process, variable};
-use crate::folders;
-use crate::shell::syntax::Form;
+use crate::analysis::syntax::Form;
+use crate::base::folders;
 
 pub static AGENT: Agent =
     Agent { name: "gemini", title: "Gemini CLI", folder, trusts, hook: Some(&Gemini), shell: Some(&Gemini) };

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
-use crate::limits;
-use crate::request::{Request, SHELL};
+use crate::base::limits;
+use crate::model::request::{Request, SHELL};
 
 pub struct Payload(Value);
 

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Event;
-use crate::request::sha256;
+use crate::base::hash::sha256;
 
 pub const VERSION: u32 = 1;
 /// The `prev` of the very first record.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::policy::Decision;
-use crate::request::Request;
+use crate::model::decision::Decision;
+use crate::model::request::Request;
 
 /// The tool that the log names for an agent's script that holds no command of the model's.
 pub const HOUSEKEEPING: &str = "housekeeping";

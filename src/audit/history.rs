@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{ApprovalDecision, ApprovalRequest, Event, Lines, Outcome, Record, Source, ToolRequest};
-use crate::policy::Decision;
+use crate::model::decision::Decision;
 
 #[derive(Default)]
 pub struct History {

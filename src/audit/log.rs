@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::{Event, chain};
-use crate::folders;
+use crate::base::folders;
 use crate::settings::LogSettings;
 
 const CURRENT: &str = "audit.jsonl";

@@ -1,4 +1,4 @@
-//! The audit trail: events, the chained log that holds them, and the masking of secrets.
+//! The audit trail: events and the chained log that holds them.
 
 mod chain;
 mod event;
@@ -6,7 +6,6 @@ mod history;
 mod log;
 mod parts;
 mod read;
-mod redact;
 mod verify;
 
 use anyhow::Result;
@@ -19,9 +18,9 @@ pub use history::{History, LoggedCall};
 pub use log::{append, check_writable};
 pub use parts::Masker;
 pub use read::{Line, Lines, Record};
-pub use redact::{moved_by_masks, redact, redact_json};
 pub use verify::{Verification, verify};
 
+use crate::redaction::redact;
 use crate::settings::Settings;
 
 /// Logs a change to a policy, before it is made: `action` is a verb such as `rule add`, and `detail` says what changed.

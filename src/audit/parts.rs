@@ -4,13 +4,13 @@
 
 use std::cell::OnceCell;
 
-use super::redact::{MASK, ends_word, spreadable_secrets};
-use super::{PartSummary, redact};
-use crate::parts::{Action, Part};
+use super::PartSummary;
+use crate::analysis::tools::shell_text;
+use crate::model::parts::{Action, Part};
+use crate::model::request::Request;
+use crate::model::word;
 use crate::policy::JudgedPart;
-use crate::programs::tools::shell_text;
-use crate::request::Request;
-use crate::word;
+use crate::redaction::{MASK, ends_word, redact, spreadable_secrets};
 
 /// Masks the secrets of one request wherever its parts have them.
 pub struct Masker<'a> {

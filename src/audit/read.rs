@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{Event, chain, log};
-use crate::folders;
+use crate::base::folders;
 
 /// The lines that the log held when it was opened, oldest first.
 pub struct Lines {

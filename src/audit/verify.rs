@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::{Event, Line, Lines, Outcome, chain, log};
-use crate::request::sha256;
+use crate::base::hash::sha256;
 
 #[derive(Default)]
 pub struct Verification {

@@ -1,8 +1,10 @@
 //! What the model is told.
 
-use super::{Case, Decided, Recourse};
-use crate::audit::{Source, redact};
-use crate::display::{escaped, one_line};
+use crate::approval::{Decided, Recourse};
+use crate::audit::Source;
+use crate::base::display::{escaped, one_line};
+use crate::call::Case;
+use crate::redaction::redact;
 
 /// The model wrote the command, so the start of a long part is enough to point at it.
 const LONGEST_PART: usize = 300;

@@ -1,20 +1,7 @@
 //! From a request to an authorization: the one way in for the wrapper and for hooks.
 
-mod always;
-mod answer;
-mod approver;
-mod ask;
-mod binding;
-mod call;
-pub mod grants;
-mod hosts;
-mod marker;
 mod message;
-pub mod pending;
-mod question;
 mod record;
-pub mod socket;
-mod store;
 
 use std::mem::ManuallyDrop;
 use std::num::NonZeroU64;
@@ -22,15 +9,12 @@ use std::num::NonZeroU64;
 use anyhow::Result;
 use serde_json::Value;
 
-pub use always::Always;
-pub use answer::{Answer, Reply};
-pub use call::{Call, Caller};
-pub use marker::{MARKER, nesting, refuse_under_agent};
 pub use message::failure;
-pub use question::{Question, Segment};
 
-use crate::audit::{self, Event, Outcome, Scope, Source};
-use crate::policy::{Decision, Policy, Verdict};
+use crate::approval::{Decided, ask, binding};
+use crate::audit::{self, Event, Outcome, Source};
+use crate::call::{Call, Caller, Case, Judge};
+use crate::model::decision::Decision;
 use crate::settings::{LogSettings, Settings};
 
 pub enum Passage {
@@ -48,9 +32,6 @@ pub struct Authorization {
     vouched: bool,
     sources_files: bool,
 }
-
-/// Gives a call's verdict under a policy: [`Call::judge`], unless an agent's envelope is judged along with it.
-pub type Judge<'a> = &'a dyn Fn(&Call, &Policy) -> Verdict;
 
 /// Judges a call, finds someone to approve it if it needs that, and records the outcome before anyone can act on it.
 pub fn pass(call: Call, settings: &Settings, judge: Judge) -> Passage {
@@ -90,59 +71,12 @@ fn decide(id: &str, call: &Call, settings: &Settings, judge: Judge) -> Result<(D
         Decision::Ask => {
             // An answer can take minutes, and this process may not live to hear it.
             audit::append(&settings.log, &std::mem::take(&mut events))?;
-            ask::ask(call, &mut case, settings, judge)
+            ask(call, &mut case, settings, judge)
         }
     };
     events.extend(record::closing(id, &case, &decided));
     audit::append(&settings.log, &events)?;
     Ok((decided, case))
-}
-
-/// A call's verdict under the policy that is in force.
-struct Case {
-    fingerprint: String,
-    policy: Policy,
-    verdict: Verdict,
-}
-
-impl Case {
-    fn open(call: &Call, settings: &Settings, judge: Judge) -> Result<Self> {
-        let policy = Policy::load(&settings.policy_name(None)?, &call.site)?;
-        Ok(Self { fingerprint: call.request.fingerprint(), verdict: judge(call, &policy), policy })
-    }
-}
-
-/// What came of a verdict.
-struct Decided {
-    outcome: Outcome,
-    source: Source,
-    scope: Option<Scope>,
-    reason: Option<String>,
-    recourse: Recourse,
-}
-
-/// What can still be done about a refusal.
-enum Recourse {
-    None,
-    Retry,
-    /// A person can approve the pending request with this id.
-    Approve(String),
-    /// A person can lift the denial with this id.
-    Lift(String),
-}
-
-impl Decided {
-    fn new(outcome: Outcome, source: Source) -> Self {
-        Self { outcome, source, scope: None, reason: None, recourse: Recourse::None }
-    }
-
-    fn because(self, reason: impl Into<String>) -> Self {
-        Self { reason: Some(reason.into()), ..self }
-    }
-
-    fn leaving(self, recourse: Recourse) -> Self {
-        Self { recourse, ..self }
-    }
 }
 
 impl Authorization {

@@ -6,15 +6,18 @@ use std::{env, process};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Call, Caller, Case, Decided};
+use crate::approval::Decided;
 use crate::audit::{
     ApprovalDecision, ApprovalRequest, Event, Masker, Outcome, Source, ToolDispatch, ToolRequest, ToolResult, UNJUDGED,
-    redact, redact_json,
 };
-use crate::parts::Action;
-use crate::policy::{Decision, Verdict};
-use crate::request::{Request, sha256};
-use crate::word;
+use crate::base::hash::sha256;
+use crate::call::{Call, Caller, Case};
+use crate::model::decision::Decision;
+use crate::model::parts::Action;
+use crate::model::request::Request;
+use crate::model::word;
+use crate::policy::Verdict;
+use crate::redaction::{redact, redact_json};
 
 pub(super) fn new_id() -> String {
     format!("{:.16}", sha256(format!("{} {}", process::id(), Timestamp::now().as_nanosecond())))

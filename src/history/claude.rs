@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{Past, Place, Unreadable, text};
-use crate::request::Request;
+use crate::model::request::Request;
 
 /// How releases that do not mark a refusal word it to the model.
 const REFUSAL: &str = "The user doesn't want to";

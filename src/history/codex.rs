@@ -8,8 +8,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::{Past, Place, Unreadable, claude, text};
-use crate::request::Request;
-use crate::word;
+use crate::model::request::Request;
+use crate::model::word;
 
 /// Tools that never come to the hook: the scripts themselves, and typing into a process.
 const UNSEEN: [&str; 2] = ["exec", "write_stdin"];

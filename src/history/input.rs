@@ -13,7 +13,8 @@ use walkdir::WalkDir;
 
 use super::progress::Progress;
 use super::{Past, Unreadable, claude, codex, log};
-use crate::agents::{self, setup::Scope};
+use crate::agents;
+use crate::agents::setup::Scope;
 use crate::audit::{Lines, Record};
 
 /// Transcripts hold whole images and outputs. A longer line is skipped.
@@ -101,7 +102,7 @@ impl Skipped {
 
     /// A sentence for the user, if any line was skipped.
     pub fn notice(&self) -> Option<String> {
-        let (count, first) = (self.count, crate::display::one_line(self.first.as_ref()?));
+        let (count, first) = (self.count, crate::base::display::one_line(self.first.as_ref()?));
         Some(format!(
             "Skipped {count} torn or foreign {}, the first at {first}.",
             if count == 1 { "line" } else { "lines" }

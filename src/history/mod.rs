@@ -16,9 +16,10 @@ use anyhow::Result;
 
 pub use input::{Input, Skipped};
 
-use crate::policy::{Decision, Policy, Verdict};
-use crate::request::Request;
-use crate::site::Site;
+use crate::model::decision::Decision;
+use crate::model::request::Request;
+use crate::model::site::Site;
+use crate::policy::{Policy, Verdict};
 
 /// Enough for sessions that run side by side, without holding a policy for every folder ever visited.
 const MOST_PLACES: usize = 256;

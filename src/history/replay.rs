@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Past;
-use crate::audit::{Masker, PartSummary, redact, redact_json};
-use crate::parts::Action;
-use crate::policy::{Decision, Ground, Ruling, Verdict};
-use crate::request::Request;
-use crate::watch::details::headline;
-use crate::word;
+use crate::audit::{Masker, PartSummary};
+use crate::model::decision::Decision;
+use crate::model::parts::Action;
+use crate::model::request::{Request, headline};
+use crate::model::word;
+use crate::policy::{Ground, Ruling, Verdict};
+use crate::redaction::{redact, redact_json};
 
 const MOST_EXAMPLES: usize = 3;
 const EXAMPLE_WIDTH: usize = 100;

@@ -8,10 +8,10 @@ use jsonc_parser::common::Ranged;
 use super::entry::{Found, Origin, Rank, Reach, Translation};
 use super::json::{self, Json};
 use super::{commands, tools};
-use crate::diagnostic::Document;
-use crate::policy::Decision;
-use crate::request::SHELL;
-use crate::schema::{RuleSpec, Strings};
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::schema::{RuleSpec, Strings};
 
 const READERS: [&str; 3] = ["Read", "Grep", "Glob"];
 const EDITORS: [&str; 4] = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
@@ -54,7 +54,7 @@ pub fn read(document: &Document, found: &mut Found) -> Result<()> {
 fn anchor(file: &Path) -> Result<String> {
     let file = std::path::absolute(file)?;
     let folder = file.parent().context("the settings are not in a folder")?;
-    let home = crate::folders::home()?;
+    let home = crate::base::folders::home()?;
     let project = folder.parent().filter(|parent| folder.ends_with(".claude") && *parent != home);
     Ok(project.unwrap_or(folder).to_string_lossy().replace(['*', '?', '[', '{'], "\0"))
 }

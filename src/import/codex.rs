@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::commands;
 use super::entry::{Found, Origin, Rank, Reach, Translation};
 use super::starlark::{self, Call, Value};
-use crate::diagnostic::Document;
-use crate::policy::Decision;
-use crate::request::SHELL;
-use crate::word;
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::word;
 
 const PARAMETERS: [&str; 5] = ["pattern", "decision", "match", "not_match", "justification"];
 const MOST_PREFIXES: usize = 1000;

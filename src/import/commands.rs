@@ -1,11 +1,12 @@
 //! Patterns over shell commands, as vetsh rules. Every agent matches them with regard to case.
 
 use super::entry::{Reach, Translation};
-use crate::diagnostic::Document;
-use crate::policy::{Decision, Policy, Rule};
-use crate::request::{Request, SHELL};
-use crate::schema::{RuleSpec, Strings};
-use crate::site::Site;
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::model::request::{Request, SHELL};
+use crate::model::schema::{RuleSpec, Strings};
+use crate::model::site::Site;
+use crate::policy::{Policy, Rule};
 
 const NOT_ONE_COMMAND: &str = "it would allow nothing, because vetsh judges each command without its quotes, `~`, \
                                wrappers and plain assignments; allow the command itself";

@@ -1,9 +1,9 @@
 //! A rule of another tool, with the vetsh rules that stand for it.
 
-use crate::diagnostic::Document;
-use crate::policy::Decision;
-use crate::schema::RuleSpec;
-use crate::word;
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::model::schema::RuleSpec;
+use crate::model::word;
 
 /// What has been read from a tool's files so far.
 #[derive(Default)]

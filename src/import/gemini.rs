@@ -10,10 +10,10 @@ use toml::Spanned;
 
 use super::entry::{Found, Origin, Rank, Reach, Translation};
 use super::{commands, tools};
-use crate::diagnostic::Document;
-use crate::policy::Decision;
-use crate::request::SHELL;
-use crate::schema::Strings;
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::schema::Strings;
 
 const SHELL_TOOL: &str = "run_shell_command";
 const WORKING_MODES: [&str; 3] = ["default", "autoEdit", "yolo"];

@@ -5,7 +5,7 @@ use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions};
 
-use crate::diagnostic::Document;
+use crate::base::document::Document;
 
 pub struct Json<'a>(pub &'a Document);
 

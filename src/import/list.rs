@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::commands;
 use super::entry::{Found, Origin, Rank};
-use crate::diagnostic::Document;
-use crate::policy::Decision;
+use crate::base::document::Document;
+use crate::model::decision::Decision;
 
 /// `effect` holds until a heading such as `[deny]` or `deny:`. A line may also name its own: `deny: git push`.
 pub fn read(document: &Document, mut effect: Option<Decision>, found: &mut Found) -> Result<()> {

@@ -20,9 +20,11 @@ use anyhow::{Context, Result, bail, ensure};
 pub use entry::{Fate, Remark};
 pub use precedence::Imported;
 
-use crate::agents::{self, setup::Scope};
-use crate::diagnostic::Document;
-use crate::policy::{Decision, Rule};
+use crate::agents;
+use crate::agents::setup::Scope;
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::policy::Rule;
 
 const LARGEST_FILE: u64 = 1 << 20;
 /// Precedence compares every rule with every other.
@@ -100,7 +102,7 @@ impl Format {
         for entry in &found.entries {
             for rule in &entry.translation.rules {
                 if let Err(fault) = Rule::written(entry.effect, rule.clone(), 0) {
-                    bail!("{}: {}", entry.origin.place, crate::display::one_line(&fault));
+                    bail!("{}: {}", entry.origin.place, crate::base::display::one_line(&fault));
                 }
             }
         }

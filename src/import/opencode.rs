@@ -7,10 +7,10 @@ use jsonc_parser::common::Ranged;
 use super::entry::{Found, Origin, Rank, Reach, Translation};
 use super::json::{self, Json};
 use super::{commands, tools};
-use crate::diagnostic::Document;
-use crate::policy::Decision;
-use crate::request::SHELL;
-use crate::schema::{RuleSpec, Strings};
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::schema::{RuleSpec, Strings};
 
 const EDITORS: [&str; 5] = ["edit", "write", "multiedit", "patch", "apply_patch"];
 /// Tools that search from a folder. Their patterns are about what is sought.

@@ -4,10 +4,11 @@
 //! left to the policy's default where that comes to the same, and otherwise it stays and the exceptions are lost.
 
 use super::entry::{Entry, Fate, Found, Remark};
-use crate::built_in;
-use crate::policy::{Decision, Fallback};
-use crate::request::SHELL;
-use crate::schema::RuleSpec;
+use crate::model::built_in;
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::schema::RuleSpec;
+use crate::policy::Fallback;
 
 pub struct Imported {
     pub fallback: Fallback,
@@ -93,7 +94,7 @@ fn can_hide_a_command(entry: &Entry) -> bool {
     }
     let words = reach.subject.trim_end_matches(['*', ' ']);
     let program = words.split(' ').next().unwrap_or_default();
-    let wraps = |(name, description): (&str, &crate::schema::Description)| {
+    let wraps = |(name, description): (&str, &crate::model::schema::Description)| {
         description.neutral && (name.starts_with(words) || words.starts_with(name))
     };
     reach.tool == SHELL

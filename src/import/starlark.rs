@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use anyhow::{Error, Result};
 
-use crate::diagnostic::Document;
-use crate::limits::NESTING;
+use crate::base::document::Document;
+use crate::base::limits::NESTING;
 
 /// Constants can double each other, so their size is counted as they are used.
 const MOST_VALUES: usize = 1_000_000;

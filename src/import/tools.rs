@@ -1,10 +1,10 @@
 //! Names of native and MCP tools, as vetsh rules.
 
 use super::entry::{Reach, Translation};
-use crate::policy::Decision;
-use crate::request::SHELL;
-use crate::schema::{RuleSpec, Strings};
-use crate::{built_in, word};
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::schema::{RuleSpec, Strings};
+use crate::model::{built_in, word};
 
 const UNCERTAIN_NAME: &str = "vetsh cannot tell that this name means only the tools that it means to the agent";
 

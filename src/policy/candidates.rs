@@ -1,10 +1,10 @@
 //! The rules worth trying on a part. Built-in ones are looked up under the keys that the build script filed them by.
 
-use super::{Decision, Fallback, Policy, Rule, Rules, Source};
-use crate::built_in;
-use crate::parts::{Action, Invocation};
-use crate::schema::program_key;
-use crate::word;
+use super::{Fallback, Policy, Rule, Rules, Source};
+use crate::model::decision::Decision;
+use crate::model::parts::{Action, Invocation};
+use crate::model::schema::program_key;
+use crate::model::{built_in, word};
 
 #[derive(Clone, Copy)]
 pub struct Candidate<'a> {
@@ -19,7 +19,7 @@ impl Policy {
     }
 
     /// Like [`Self::all_rules`], whatever the default.
-    pub(super) fn every_rule(&self) -> Vec<(Candidate<'_>, &str)> {
+    pub fn every_rule(&self) -> Vec<(Candidate<'_>, &str)> {
         let mut all = Vec::new();
         for source in &self.sources {
             match &source.rules {
@@ -28,7 +28,7 @@ impl Policy {
                 }
                 Rules::Packs(prefix) => {
                     let packed = built_in::rules().iter().filter(|packed| is_in(packed.pack, prefix));
-                    all.extend(packed.map(|packed| (Candidate { rule: packed.rule(), source }, packed.pack)));
+                    all.extend(packed.map(|packed| (Candidate { rule: Rule::packed(packed), source }, packed.pack)));
                 }
             }
         }
@@ -50,7 +50,7 @@ impl Policy {
             let packed = positions.iter().filter_map(|position| built_in::rules().get(*position));
             let packed = packed.filter(move |packed| is_wanted(packed.effect) && is_in(packed.pack, prefix));
             let own = own.iter().filter(move |rule| is_wanted(rule.effect));
-            own.chain(packed.map(|packed| packed.rule())).map(move |rule| Candidate { rule, source })
+            own.chain(packed.map(|packed| Rule::packed(packed))).map(move |rule| Candidate { rule, source })
         })
     }
 

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 use toml::de::DeTable;
 
-use super::{Decision, Rule};
-use crate::diagnostic::Document;
-use crate::schema::{Description, RuleSpec, Strings};
+use super::Rule;
+use crate::base::document::Document;
+use crate::model::decision::Decision;
+use crate::model::schema::{Description, RuleSpec, Strings};
 
 const VERSION: u32 = 1;
 

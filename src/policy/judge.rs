@@ -5,11 +5,13 @@ use std::collections::HashSet;
 use super::candidates::{self, Candidate};
 use super::rule::Rule;
 use super::trial::{Evidence, Trial, caveat};
-use super::{Decision, Fallback, Ground, JudgedPart, Match, Policy, Ruling, Verdict};
-use crate::parts::{Access, Action, FileAccess, Part, Scrutiny};
-use crate::request::Request;
-use crate::site::Site;
-use crate::{shell, word};
+use super::{Fallback, Ground, JudgedPart, Match, Policy, Ruling, Verdict};
+use crate::analysis::shell;
+use crate::model::decision::Decision;
+use crate::model::parts::{Access, Action, FileAccess, Part, Scrutiny};
+use crate::model::request::Request;
+use crate::model::site::Site;
+use crate::model::word;
 
 impl Policy {
     pub fn judge(&self, request: &Request, site: &Site) -> Verdict {

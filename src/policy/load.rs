@@ -1,17 +1,19 @@
 //! Finding a policy, and the policies that it extends.
 
-use std::mem;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, mem};
 
 use anyhow::{Context, Result, bail};
 
-use super::{Fallback, Policy, PolicyFile, Rules, Source, store};
-use crate::diagnostic::{Document, nearest};
-use crate::programs::Catalog;
-use crate::shell::Author;
-use crate::site::Site;
-use crate::{built_in, folders};
+use super::{Fallback, Policy, PolicyFile, Rules, Source};
+use crate::analysis::programs::Catalog;
+use crate::analysis::shell::Author;
+use crate::base::document::{Document, nearest};
+use crate::base::folders;
+use crate::model::built_in;
+use crate::model::site::Site;
 
 /// In a built-in policy's `extends`, the start of a name that means packs.
 const PACKS: &str = "packs/";
@@ -30,7 +32,7 @@ impl Policy {
     }
 
     /// Like [`Self::alone`], for a name that a file in `folder` gives.
-    pub(super) fn seen_from(folder: &Path, name: &str) -> Result<Self> {
+    pub fn seen_from(folder: &Path, name: &str) -> Result<Self> {
         Ok(Self::named(name, folder, &[])?.guarded())
     }
 
@@ -81,7 +83,7 @@ impl Policy {
         }
         let path = Self::path_of(name, folder)?;
         if !Self::is_path(name) && !path.exists() {
-            let names: Vec<String> = built_in::policy_names().map(String::from).chain(store::user_names()?).collect();
+            let names: Vec<String> = built_in::policy_names().map(String::from).chain(user_names()?).collect();
             match nearest(name, names.iter().map(String::as_str)) {
                 Some(near) => bail!("there is no policy named `{name}`; did you mean `{near}`?"),
                 None => bail!("there is no policy named `{name}`; the policies are {}", names.join(", ")),
@@ -108,7 +110,7 @@ impl Policy {
         Self::parsed(name, document, file, children)
     }
 
-    pub(super) fn parsed(name: &str, document: Document, mut file: PolicyFile, children: &[&str]) -> Result<Self> {
+    pub fn parsed(name: &str, document: Document, mut file: PolicyFile, children: &[&str]) -> Result<Self> {
         let rules = file.take_rules(&document)?;
         let chain = [children, &[document.name.as_str()]].concat();
         if children.contains(&document.name.as_str()) || chain.len() > LONGEST_CHAIN {
@@ -152,4 +154,21 @@ impl Policy {
         }
         policy
     }
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    built_in::policy_names().any(|own| own == name)
+}
+
+pub fn user_names() -> Result<Vec<String>> {
+    let folder = folders::policies()?;
+    let entries = match fs::read_dir(&folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.with_context(|| format!("cannot read {}", folder.display()))?,
+    };
+    let name = |entry: fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".toml")?.to_owned());
+    let mut names: Vec<String> = entries.flatten().filter_map(name).collect();
+    names.retain(|name| !name.starts_with('.') && !is_built_in(name));
+    names.sort();
+    Ok(names)
 }

@@ -1,22 +1,16 @@
 //! Rules, and the judgement of a request against them.
 
-mod breadth;
-mod candidates;
-pub mod edit;
-pub mod examples;
+pub mod candidates;
 mod file;
 mod judge;
 pub mod layers;
-pub mod lint;
-mod load;
+pub mod load;
 mod paths;
-pub mod propose;
 mod rule;
 mod shape;
 mod sql;
-pub mod store;
 mod structured;
-mod text;
+pub mod text;
 mod tools;
 mod trial;
 mod verdict;
@@ -25,14 +19,14 @@ use std::sync::Arc;
 
 pub use file::{Fallback, PolicyFile};
 pub use rule::Rule;
-pub use verdict::{Decision, Ground, JudgedPart, Ruling, Verdict};
+pub use verdict::{Ground, JudgedPart, Ruling, Verdict};
 
-use crate::built_in;
-use crate::diagnostic::Document;
-use crate::programs::Catalog;
-use crate::request::sha256;
-use crate::shell::Author;
-use crate::word;
+use crate::analysis::programs::Catalog;
+use crate::analysis::shell::Author;
+use crate::base::document::Document;
+use crate::base::hash::sha256;
+use crate::model::decision::Decision;
+use crate::model::{built_in, word};
 
 /// Everything in force for a request.
 pub struct Policy {
@@ -44,7 +38,7 @@ pub struct Policy {
     pub sources: Vec<Source>,
     pub catalog: Catalog,
     /// Whose text it judges.
-    author: Author,
+    pub author: Author,
     /// The files that it was read from.
     pub documents: Vec<Document>,
     /// What the workspace's file would loosen if it were trusted.
@@ -111,7 +105,7 @@ impl Policy {
         }
     }
 
-    fn document_of(&self, source: &Source) -> Option<&Document> {
+    pub fn document_of(&self, source: &Source) -> Option<&Document> {
         self.documents.iter().find(|document| source.file.as_ref() == Some(&document.name))
     }
 
@@ -136,7 +130,7 @@ impl Source {
         }
     }
 
-    fn is_guard(&self) -> bool {
+    pub fn is_guard(&self) -> bool {
         matches!(&self.rules, Rules::Packs(pack) if pack == load::GUARD_PACK)
     }
 

@@ -1,10 +1,10 @@
 //! Path rules: `read`, `write` and `delete`.
 
 use super::Match;
-use crate::parts::{Access, FileAccess, Path};
-use crate::schema::{RuleSpec, Strings};
-use crate::site::{Glob, Site};
-use crate::word::{self, ANY, NAME};
+use crate::model::parts::{Access, FileAccess, Path};
+use crate::model::schema::{RuleSpec, Strings};
+use crate::model::site::{Glob, Site};
+use crate::model::word::{self, ANY, NAME};
 
 pub struct PathMatcher {
     read: Vec<Glob>,

@@ -4,13 +4,14 @@ use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
-use super::Decision;
 use super::paths::PathMatcher;
 use super::structured::StructuredMatcher;
 use super::text::TextMatcher;
-use crate::built_in;
-use crate::request::{SHELL, sha256};
-use crate::schema::RuleSpec;
+use crate::base::hash::sha256;
+use crate::model::built_in::{self, PackedRule, RULE_COUNT};
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::schema::RuleSpec;
 
 pub struct Rule {
     pub effect: Decision,
@@ -45,8 +46,14 @@ impl Rule {
         }
     }
 
-    pub fn built_in(effect: Decision, spec: RuleSpec) -> Result<Self, String> {
-        Self::new(effect, Box::new(RuleSpec { case_sensitive: effect == Decision::Allow, ..spec }), 0)
+    /// A built-in rule, compiled when it is first needed.
+    #[expect(clippy::expect_used, clippy::indexing_slicing, reason = "the tests compile every built-in rule")]
+    pub fn packed(packed: &PackedRule) -> &'static Self {
+        static COMPILED: [OnceLock<Box<Rule>>; RULE_COUNT] = [const { OnceLock::new() }; RULE_COUNT];
+        COMPILED[packed.position].get_or_init(|| {
+            let spec = RuleSpec { case_sensitive: packed.effect == Decision::Allow, ..packed.spec() };
+            Box::new(Self::new(packed.effect, Box::new(spec), 0).expect("a valid rule"))
+        })
     }
 
     fn new(effect: Decision, spec: Box<RuleSpec>, offset: usize) -> Result<Self, String> {

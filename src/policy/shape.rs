@@ -2,9 +2,9 @@
 
 use super::Match;
 use super::text::{Kind, fold};
-use crate::parts::{Flag, Invocation, Operand};
-use crate::programs::{self, Catalog};
-use crate::word::{self, ANY, Word};
+use crate::analysis::programs::{self, Catalog};
+use crate::model::parts::{Flag, Invocation, Operand};
+use crate::model::word::{self, ANY, Word};
 
 /// In a shape, any number of operands.
 const GAP: &str = "...";

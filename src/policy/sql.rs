@@ -1,6 +1,6 @@
 //! Reduces SQL to plain statements, so that a rule sees neither strings nor comments.
 
-use crate::word::{ANY, HOLES};
+use crate::model::word::{ANY, HOLES};
 
 /// The statements in `text`: lower-cased, with single spaces, no comments and every string emptied.
 pub fn statements(text: &str) -> Vec<String> {

@@ -4,10 +4,10 @@ use regex_lite::Regex;
 
 use super::shape::{self, flag_fits, is_flag, term_fits, value_fits};
 use super::{Match, paths, sql, text};
-use crate::parts::{Flag, Invocation};
-use crate::schema::RuleSpec;
-use crate::site::{Glob, Site};
-use crate::word::{self, ANY, HOLES, Word};
+use crate::model::parts::{Flag, Invocation};
+use crate::model::schema::RuleSpec;
+use crate::model::site::{Glob, Site};
+use crate::model::word::{self, ANY, HOLES, Word};
 
 pub struct StructuredMatcher {
     paths: Vec<Glob>,

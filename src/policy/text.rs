@@ -8,10 +8,10 @@ use unicase::UniCase;
 
 use super::Match;
 use super::shape::Pattern;
-use crate::parts::{Invocation, Part};
-use crate::programs::Catalog;
-use crate::schema::RuleSpec;
-use crate::word;
+use crate::analysis::programs::Catalog;
+use crate::model::parts::{Invocation, Part};
+use crate::model::schema::RuleSpec;
+use crate::model::word;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -1,12 +1,12 @@
 //! Which tools a rule is about, and what its patterns see of a call.
 
-use super::Decision;
 use super::rule::{Matcher, Rule};
 use super::shape::term_fits;
 use super::text::Subject;
-use crate::built_in;
-use crate::programs::tools;
-use crate::request::{Request, SHELL};
+use crate::analysis::tools;
+use crate::model::built_in;
+use crate::model::decision::Decision;
+use crate::model::request::{Request, SHELL};
 
 pub const GLOBAL: &str = "*";
 /// Where a prefix of a URL or a path may end.

@@ -5,12 +5,13 @@ use std::cell::OnceCell;
 use super::rule::{Matcher, Rule};
 use super::structured::with_empty_holes;
 use super::text::Subject;
-use super::{Decision, Match, Policy, candidates};
-use crate::parts::{Action, Invocation, Part, Scrutiny};
-use crate::programs::tools;
-use crate::request::{Request, SHELL};
-use crate::site::Site;
-use crate::{shell, word};
+use super::{Match, Policy, candidates};
+use crate::analysis::{shell, tools};
+use crate::model::decision::Decision;
+use crate::model::parts::{Action, Invocation, Part, Scrutiny};
+use crate::model::request::{Request, SHELL};
+use crate::model::site::Site;
+use crate::model::word;
 
 /// One request before one policy.
 pub struct Trial<'a> {

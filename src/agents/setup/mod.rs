@@ -22,7 +22,7 @@ pub use scope::Scope;
 use super::Agent;
 use super::hook::{BLOCK, MARGIN_SECONDS};
 use crate::audit::Mode;
-use crate::folders;
+use crate::base::folders;
 use crate::settings::Settings;
 
 /// How long an agent is told to wait for its hook, unless the settings give a person longer.

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use toml_edit::DocumentMut;
 
 use super::{Json, Scope};
-use crate::folders;
+use crate::base::folders;
 
 /// Stands in every file that is wholly vetsh's.
 pub const SIGNATURE: &str = "Written by `vetsh setup`, which replaces or removes this file.";

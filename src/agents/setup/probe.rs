@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Attachment;
 use crate::agents::Agent;
-use crate::gate;
+use crate::marker;
 
 const HARMLESS: &str = "true";
 const POLICY: &str = "deny-all";
@@ -24,7 +24,7 @@ impl Attachment {
         let (state, mut stdin) = (tempfile::tempdir()?, tempfile::tempfile()?);
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
-        command.env("VETSH_POLICY", POLICY).env("XDG_STATE_HOME", state.path()).env_remove(gate::MARKER);
+        command.env("VETSH_POLICY", POLICY).env("XDG_STATE_HOME", state.path()).env_remove(marker::MARKER);
         let output = command.stdin(Stdio::from(stdin)).output();
         let output = output.with_context(|| format!("cannot run {}", command.get_program().display()))?;
         let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

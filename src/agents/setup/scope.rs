@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::agents::Agent;
-use crate::folders;
-use crate::site::Site;
+use crate::base::folders;
+use crate::model::site::Site;
 
 pub enum Scope {
     /// With the home folder.

@@ -13,11 +13,12 @@ use anyhow::{Result, anyhow};
 use super::progress::Progress;
 use super::replay::masked;
 use super::{Judge, Past, Skipped};
-use crate::parts::Part;
-use crate::policy::propose::{self, Proposal};
-use crate::policy::{Decision, Rule, Rules, Source};
-use crate::request::Request;
-use crate::schema::RuleSpec;
+use crate::manage::propose::{self, Proposal};
+use crate::model::decision::Decision;
+use crate::model::parts::Part;
+use crate::model::request::Request;
+use crate::model::schema::RuleSpec;
+use crate::policy::{Rule, Rules, Source};
 use prompts::{Prompt, Prompts};
 
 /// A rule for something that came up once is more to read than it saves.

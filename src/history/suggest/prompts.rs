@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::audit::{Event, Lines, Outcome, Source};
 use crate::history::progress::Progress;
 use crate::history::{Past, Place, Skipped, claude, input, log};
-use crate::policy::Decision;
+use crate::model::decision::Decision;
 
 #[derive(Default)]
 pub struct Prompts {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::diagnostic::{self, Document};
+use crate::base::document::{self, Document};
 
 pub const PATH: &str = "/etc/vetsh/policy.toml";
 pub const ROOT: u32 = 0;
@@ -15,7 +15,7 @@ const STICKY: u32 = 0o1000;
 
 /// `None` if there is no such file. It and each folder above it must be root's or `owner`'s alone.
 pub fn read(path: &Path, owner: u32) -> Result<Option<Document>> {
-    let Some(entry) = diagnostic::entry_at(path)? else { return Ok(None) };
+    let Some(entry) = document::entry_at(path)? else { return Ok(None) };
     let check = || -> Result<()> {
         let real = path.canonicalize()?;
         ensure!([ROOT, owner].contains(&entry.uid()), "it does not belong to root");

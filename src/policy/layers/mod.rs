@@ -8,15 +8,16 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::{Decision, Fallback, Policy, PolicyFile, Rules, Source, Verdict};
-use crate::built_in;
-use crate::diagnostic::{self, Document};
-use crate::site::Site;
+use super::{Fallback, Policy, PolicyFile, Rules, Source, Verdict};
+use crate::base::document::{self, Document};
+use crate::model::built_in;
+use crate::model::decision::Decision;
+use crate::model::site::Site;
 
-const WORKSPACE_FILE: &str = ".vetsh.toml";
+pub const WORKSPACE_FILE: &str = ".vetsh.toml";
 
 /// One layer's file, read as a policy of its own.
-struct Layer {
+pub struct Layer {
     policy: Policy,
     /// Only a default that the file itself states counts.
     default: Option<Fallback>,
@@ -25,7 +26,7 @@ struct Layer {
 }
 
 impl Policy {
-    pub(super) fn layered(self, site: &Site) -> Result<Self> {
+    pub fn layered(self, site: &Site) -> Result<Self> {
         let policy = match workspace_file(site)? {
             Some(document) => self.with_workspace(document)?,
             None => self,
@@ -107,7 +108,7 @@ impl Policy {
 
 impl Layer {
     /// Another file could change without the checks on this one noticing, so a layer extends only built-in policies.
-    fn read(origin: &str, document: Document) -> Result<Self> {
+    pub fn read(origin: &str, document: Document) -> Result<Self> {
         let file = PolicyFile::parse(&document)?;
         if let Some(parent) = file.extends.strs().find(|parent| built_in::policy_names().all(|own| own != *parent)) {
             let message = format!("the {origin} policy can extend only built-in policies, and `{parent}` is not one");
@@ -131,7 +132,7 @@ impl Layer {
     }
 
     /// What in it could let more through than a policy with the default `under`.
-    fn loosening(&self, under: Fallback) -> Vec<&'static str> {
+    pub fn loosening(&self, under: Fallback) -> Vec<&'static str> {
         let allows = |source: &Source| match &source.rules {
             Rules::Own(rules) => rules.iter().any(|rule| rule.effect == Decision::Allow),
             Rules::Packs(prefix) => prefix.starts_with("allow/"),
@@ -147,14 +148,14 @@ impl Layer {
     }
 }
 
-fn workspace_path(site: &Site) -> Option<PathBuf> {
+pub fn workspace_path(site: &Site) -> Option<PathBuf> {
     site.workspace.as_ref().map(|root| Path::new(root).join(WORKSPACE_FILE))
 }
 
 /// The file may come from a stranger. As a link, it could have an error quote any file of the user's.
-fn workspace_file(site: &Site) -> Result<Option<Document>> {
+pub fn workspace_file(site: &Site) -> Result<Option<Document>> {
     let Some(path) = workspace_path(site) else { return Ok(None) };
-    let Some(entry) = diagnostic::entry_at(&path)? else { return Ok(None) };
+    let Some(entry) = document::entry_at(&path)? else { return Ok(None) };
     ensure!(entry.is_file(), "{} must be a plain file, not a link or a folder", path.display());
     Document::read(&path).map(Some)
 }

@@ -7,7 +7,7 @@ use nix::unistd::getuid;
 use tempfile::TempDir;
 
 use super::*;
-use crate::request::Request;
+use crate::model::request::Request;
 
 const MANAGED: &str =
     "[[deny]]\nid = 'org.deploy'\nstarts_with = 'deploy prod'\n[[ask]]\nid = 'org.tell'\nexact = 'tell all'";

@@ -1,0 +1,309 @@
+//! Sorting a command's words into subcommands, options and operands.
+
+use std::collections::BTreeSet;
+
+use super::Catalog;
+use super::catalog::without_tag;
+use super::options::{Declared, Scope, Takes};
+use crate::base::limits;
+use crate::model::parts::{Flag, Operand};
+use crate::model::schema::{Operands, Role, Variant};
+use crate::model::word::{self, ANY, Word};
+
+#[derive(Default)]
+pub struct Scan<'a> {
+    pub scope: Scope<'a>,
+    pub program: String,
+    pub operands: Vec<Operand>,
+    pub flags: Vec<Flag>,
+    /// The names of `flags`, which are looked up again for each operand.
+    flag_names: BTreeSet<String>,
+    /// The values of options, and assignments.
+    pub values: Vec<Value<'a>>,
+    /// The positions of the operands that follow the last subcommand.
+    pub positions: Vec<usize>,
+    /// Where a wrapped command, shell text or script starts. The words from there on are not the program's own.
+    pub tail: Option<Tail>,
+    pub past_globals: Option<usize>,
+    /// The positions of computed words that could be options.
+    pub open_flags: Vec<usize>,
+    /// A computed word could be a described subcommand.
+    pub open_subcommand: bool,
+    pub unsafe_option: Option<String>,
+    /// The words so far, while they may still be the start of a described subcommand.
+    path: Option<String>,
+    /// The last word was an option that is not described, which may take a value.
+    after_unknown: bool,
+    harmless_globals: bool,
+    options_ended: bool,
+}
+
+pub struct Value<'a> {
+    pub at: usize,
+    pub spellings: &'a str,
+    pub role: Role,
+    pub word: Word,
+}
+
+pub struct Tail {
+    pub at: usize,
+    pub role: Role,
+    /// The first word, without the option that it may be joined to.
+    pub first: Word,
+    pub by_option: bool,
+    /// An option that is not described may have taken a word before it, so that it really starts elsewhere.
+    pub is_uncertain: bool,
+}
+
+pub fn scan<'a>(name: &str, words: &[Word], catalog: &'a Catalog) -> Scan<'a> {
+    let mut scan = Scan { harmless_globals: true, ..Scan::default() };
+    match catalog.find_program(name) {
+        Some(found) => scan.enter(found),
+        None => {
+            scan.program = without_tag(name).into();
+            scan.path = Some(scan.program.to_lowercase());
+        }
+    }
+    let mut at = 1;
+    while let Some(word) = words.get(at).filter(|_| scan.tail.is_none() && scan.flags.len() <= limits::WORDS.most) {
+        let text = word.text.as_str();
+        let takes_plus = || scan.scope.any(|own| own.shell) || (at == 1 && scan.scope.find("+").is_some());
+        let is_option = text.len() > 1 && (text.starts_with('-') || (text.starts_with('+') && takes_plus()));
+        let is_bundle = at == 1 && !word::is_computed(text) && scan.scope.any(|own| own.bundled_first);
+        if !scan.options_ended && (text.starts_with(ANY) || (is_option && word::is_computed(option_name(text)))) {
+            scan.open_flags.push(at);
+        }
+        if scan.options_ended || !(is_option || is_bundle) {
+            scan.operand(at, word, catalog);
+        } else if text == "--" {
+            (scan.options_ended, scan.after_unknown, scan.harmless_globals) = (true, false, false);
+            scan.add_flag(text, None, None);
+        } else {
+            at = scan.option(at, word, words);
+        }
+        at += 1;
+    }
+    scan
+}
+
+fn option_name(text: &str) -> &str {
+    text.split_once('=').map_or(text, |(name, _)| name)
+}
+
+impl<'a> Scan<'a> {
+    pub fn has_flag(&self, alternatives: &str) -> bool {
+        alternatives.split('|').any(|wanted| self.flag_names.contains(wanted))
+    }
+
+    /// What the first variant that applies has to say.
+    pub fn variant<T>(&self, says: impl Fn(&'a Variant) -> Option<T>) -> Option<T> {
+        let mut variants = self.scope.current()?.when.iter();
+        variants.find_map(|variant| {
+            says(variant)
+                .filter(|_| variant.flags.strs().flat_map(str::split_whitespace).all(|flag| self.has_flag(flag)))
+        })
+    }
+
+    pub fn roles(&self) -> Option<&'a Operands> {
+        self.variant(|variant| variant.operands.as_ref()).or(self.scope.current().map(|own| &own.operands))
+    }
+
+    pub fn has_code(&self) -> bool {
+        self.values.iter().any(|value| value.role == Role::Code)
+    }
+
+    fn enter(&mut self, (name, description): (&str, &'a crate::model::schema::Description)) {
+        let mut names = name.split(' ');
+        self.program = names.next().unwrap_or_default().into();
+        let doubtful = self.operands.iter().any(|operand| operand.may_be_value);
+        self.operands = names.map(|name| Operand { text: name.into(), may_be_value: false }).collect();
+        if let Some(first) = self.operands.first_mut() {
+            first.may_be_value = doubtful;
+        }
+        if self.scope.current().is_some_and(|parent| parent.local_options) {
+            self.flags.iter_mut().for_each(|flag| flag.is_global = true);
+        }
+        self.path = Some(name.into());
+        self.positions.clear();
+        self.scope.descriptions.push(description);
+        self.scope.past_operand = false;
+    }
+
+    fn operand(&mut self, at: usize, word: &Word, catalog: &'a Catalog) {
+        let text = word.text.as_str();
+        let after_unknown = std::mem::take(&mut self.after_unknown);
+        if self.keyword_operand(at, word) {
+            return;
+        }
+        if self.operands.is_empty() && at > 1 && self.harmless_globals {
+            self.past_globals = Some(at);
+        }
+        let after_computed = !self.options_ended && self.operands.last().is_some_and(|last| last.text.starts_with(ANY));
+        self.operands.push(Operand { text: text.into(), may_be_value: after_unknown || after_computed });
+        self.scope.past_operand = true;
+        if self.descend(text, after_unknown, catalog) {
+            return;
+        }
+        match self.next_role(text) {
+            Some(Role::Assignment) => {
+                self.values.push(Value { at, spellings: "", role: Role::Assignment, word: word.clone() })
+            }
+            Some(Role::Script) if self.has_code() => self.positions.push(at),
+            Some(role @ (Role::Command | Role::Shell | Role::Script)) => {
+                let is_uncertain = self.operands.iter().any(|operand| operand.may_be_value);
+                self.tail = Some(Tail { at, role, first: word.clone(), by_option: false, is_uncertain });
+            }
+            _ => self.positions.push(at),
+        }
+        let implied = self.scope.current().into_iter().flat_map(|own| &own.implies);
+        for (_, flag) in implied.filter(|(operand, _)| word::fits(operand, text)) {
+            self.add_flag(flag, self.scope.find(flag), None);
+        }
+    }
+
+    /// Takes an operand such as `of=file` as an option.
+    fn keyword_operand(&mut self, at: usize, word: &Word) -> bool {
+        let (declared, value) = match word.text.split_once('=') {
+            Some((name, value)) if !word::is_computed(name) => (self.scope.find(&format!("{name}=")), value),
+            _ if word::is_computed(&word.text) => (self.scope.find_effectful_keyword(), "\0"),
+            _ => return false,
+        };
+        let Some(Declared { spellings, takes: Takes::Value(role) }) = declared else { return false };
+        self.operands.push(Operand { text: word.text.clone(), may_be_value: false });
+        self.values.push(Value { at, spellings, role, word: word.with_text(value) });
+        true
+    }
+
+    /// Enters the subcommand that `text` completes, if it does.
+    fn descend(&mut self, text: &str, after_unknown: bool, catalog: &'a Catalog) -> bool {
+        let Some(parent) = self.path.take().map(|path| path + " ").filter(|parent| catalog.continues(parent)) else {
+            return false;
+        };
+        let path = format!("{parent}{text}");
+        let fixed = path.split_once(ANY).map(|(fixed, _)| fixed);
+        self.open_subcommand |= !after_unknown && fixed.is_some_and(|fixed| catalog.continues(fixed));
+        if let Some(found) = catalog.find(&path) {
+            self.enter(found);
+            return true;
+        }
+        self.path = Some(if after_unknown && !catalog.continues(&format!("{path} ")) {
+            parent.trim_end().into()
+        } else {
+            path
+        });
+        false
+    }
+
+    /// The role of the next operand, as far as it can be known before the last one is.
+    fn next_role(&self, text: &str) -> Option<Role> {
+        let operands = self.roles()?;
+        let is_assignment = text.split_once('=').is_some_and(|(name, _)| !name.is_empty() && !word::is_computed(name));
+        if self.options_ended && operands.repeating.is_some() && operands.roles.last() == Some(&Role::Command) {
+            return Some(Role::Command);
+        }
+        let mut position = self.positions.len();
+        for (index, role) in operands.roles.iter().enumerate() {
+            match role {
+                Role::Assignment if position == 0 && is_assignment => return Some(*role),
+                Role::Assignment => {}
+                _ if position == 0 || operands.repeating == Some(index) => return Some(*role),
+                _ => position -= 1,
+            }
+        }
+        None
+    }
+
+    /// Reads the option at `at`, and gives the position of the last word that belongs to it.
+    fn option(&mut self, at: usize, word: &Word, words: &[Word]) -> usize {
+        if let (Some(value), Some(declared)) = (word.text.strip_prefix('+'), self.scope.find("+")) {
+            return self.take(at, "+", Some(declared), Some(word.with_text(value)), words);
+        }
+        let single_dash = self.scope.any(|own| own.single_dash);
+        let (name, joined) =
+            word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
+        let name = name.strip_prefix('-').filter(|rest| single_dash && rest.starts_with('-')).unwrap_or(name);
+        let declared = self.scope.find(name).or_else(|| self.scope.find_abbreviated(name));
+        let declared = declared.or_else(|| single_dash.then(|| self.scope.find(&format!("-{name}"))).flatten());
+        let is_count = name.bytes().skip(1).all(|digit| digit.is_ascii_digit());
+        if declared.is_some() || single_dash || name.starts_with("--") || is_count {
+            self.take(at, name, declared, joined.map(|value| word.with_text(value)), words)
+        } else {
+            self.cluster(at, word, words)
+        }
+    }
+
+    fn cluster(&mut self, at: usize, word: &Word, words: &[Word]) -> usize {
+        let letters = word.text.trim_start_matches(['-', '+']);
+        // In `tar cfz a` and `bash -oe pipefail`, a letter's value is the next word even inside the cluster.
+        let values_follow = letters.len() == word.text.len() || self.scope.any(|own| own.shell);
+        let mut last = at;
+        for (offset, letter) in letters.char_indices().take_while(|(_, letter)| *letter != '=').take(MOST_LETTERS) {
+            let name = format!("-{letter}");
+            let declared = self.scope.find(&name);
+            let has_value = declared.is_some_and(|option| matches!(option.takes, Takes::Value(_) | Takes::Attached));
+            let rest = letters
+                .get(offset + letter.len_utf8()..)
+                .filter(|rest| has_value && !values_follow && !rest.is_empty());
+            last = self.take(last, &name, declared, rest.map(|rest| word.with_text(rest)), words);
+            if has_value && !values_follow {
+                if rest.is_some_and(word::is_computed) {
+                    self.open_flags.pop_if(|last| *last == at);
+                }
+                return last;
+            }
+        }
+        if letters.len() > MOST_LETTERS {
+            self.open_flags.push(at);
+        }
+        last
+    }
+
+    fn take(
+        &mut self,
+        at: usize,
+        name: &str,
+        declared: Option<Declared<'a>>,
+        joined: Option<Word>,
+        words: &[Word],
+    ) -> usize {
+        let takes = declared.map(|option| option.takes);
+        let next = words.get(at + 1).filter(|next| match takes {
+            Some(Takes::Value(_)) => joined.is_none(),
+            // BSD spells an empty attached value as a word of its own: `sed -i ''`.
+            Some(Takes::Attached) => joined.is_none() && next.text.is_empty(),
+            _ => false,
+        });
+        let last = at + if takes == Some(Takes::Pair) { 2 } else { usize::from(next.is_some()) };
+        let value = joined.or_else(|| next.cloned());
+        self.after_unknown = declared.is_none() && value.is_none();
+        let is_local = declared.is_some() && self.scope.any(|own| own.local_options);
+        self.harmless_globals &= is_local || takes == Some(Takes::Value(Role::Chdir));
+        self.add_flag(name, declared, value.as_ref());
+        if matches!(takes, Some(Takes::Unsafe | Takes::Value(Role::Unsafe))) {
+            self.unsafe_option.get_or_insert_with(|| name.into());
+        }
+        if let (Some(Declared { spellings, takes: Takes::Value(role) }), Some(word)) = (declared, value) {
+            if matches!(role, Role::Command | Role::Module) {
+                self.tail = Some(Tail { at: last, role, first: word, by_option: true, is_uncertain: false });
+            } else {
+                self.values.push(Value { at: last, spellings, role, word });
+            }
+        }
+        last
+    }
+
+    fn add_flag(&mut self, name: &str, declared: Option<Declared>, value: Option<&Word>) {
+        let mut names: Vec<String> =
+            declared.map_or(name, |option| option.spellings).split(' ').map(String::from).collect();
+        if self.scope.any(|own| own.single_dash) {
+            let other_form =
+                |name: &String| name.strip_prefix("--").map_or(format!("-{name}"), |rest| format!("-{rest}"));
+            names.extend(names.iter().map(other_form).collect::<Vec<_>>());
+        }
+        self.flag_names.extend(names.iter().cloned());
+        self.flags.push(Flag { names, value: value.map(|word| word.text.clone()), is_global: false });
+    }
+}
+
+/// A longer word that starts with a dash is text, or else counts as computed options.
+const MOST_LETTERS: usize = 4096;

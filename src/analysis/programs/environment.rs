@@ -1,0 +1,65 @@
+//! Variables and settings that change which code runs, as `rules/environment.toml` lists them.
+
+use super::Effect;
+use crate::model::built_in;
+use crate::model::schema::Strings;
+use crate::model::site::{Glob, Site};
+use crate::model::word::{self, Word};
+
+pub enum Variable {
+    Neutral,
+    /// Its value is shell text that some program will run.
+    Command,
+    Unsafe,
+}
+
+/// The kind of the variable `name`, when `assignment` sets it.
+pub fn variable(name: &str, assignment: &str) -> Variable {
+    let environment = built_in::environment();
+    if listed(&environment.command_variables, name) {
+        Variable::Command
+    } else if listed(&environment.harmless_assignments, assignment) {
+        Variable::Neutral
+    } else if environment.unsafe_variables.strs().any(|entry| is_unsafe(entry, name, assignment)) {
+        Variable::Unsafe
+    } else {
+        Variable::Neutral
+    }
+}
+
+/// Whether a pager or editor set to `command` does nothing worth judging.
+pub fn is_idle(command: &Word) -> bool {
+    matches!(command.known(), Some("" | "cat" | "true" | ":"))
+}
+
+/// The effects of `key=value`, or why they cannot be known.
+pub fn setting(setting: &Word) -> Result<Vec<Effect>, String> {
+    let environment = built_in::environment();
+    let (key, value) = setting.text.split_once('=').unwrap_or((&setting.text, ""));
+    let (key, value) = (key.to_lowercase(), setting.with_text(value));
+    if listed(&environment.command_settings, &key) {
+        Ok(Vec::from_iter((!is_idle(&value) && value.text != "false").then(|| Effect::runs(value))))
+    } else if listed(&environment.harmless_settings, &key) {
+        Ok(Vec::new())
+    } else {
+        Err(format!("the setting {} can change which code runs", word::shown(&key)))
+    }
+}
+
+/// Whether the absolute path `folder` holds installed programs.
+pub fn is_program_folder(folder: &str, site: &Site) -> bool {
+    let mut folders = built_in::environment().program_folders.strs();
+    !word::is_computed(folder) && folders.any(|glob| Glob::new(glob, false).names(folder, site))
+}
+
+/// An entry is a name, or `NAME=value` for a variable that only some values make unsafe.
+fn is_unsafe(entry: &str, name: &str, assignment: &str) -> bool {
+    match entry.split_once('=') {
+        Some((names, _)) => word::fits(names, name) && (word::is_computed(assignment) || word::fits(entry, assignment)),
+        None => word::fits(entry, name),
+    }
+}
+
+fn listed(patterns: &Strings, name: &str) -> bool {
+    patterns.strs().any(|pattern| word::fits(pattern, name))
+}

@@ -1,0 +1,175 @@
+//! `find`, whose arguments are an expression and not options.
+
+use super::{Budget, Effect, Meaning, below, substituted};
+use crate::model::parts::{Access, Flag, Operand};
+use crate::model::schema::Prints;
+use crate::model::word::{ANY, Word};
+
+pub const NAMES: [&str; 2] = ["find", "gfind"];
+
+/// Options that may stand before the starting points, GNU and BSD.
+const LEADING: [&str; 8] = ["-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x"];
+/// Primaries that narrow nothing that matters for a delete.
+const UNSELECTIVE: [&str; 8] = ["-type", "-mindepth", "-maxdepth", "-depth", "-xdev", "-print", "-print0", "-a"];
+const WITH_VALUE: [&str; 38] = [
+    "-name",
+    "-iname",
+    "-path",
+    "-ipath",
+    "-wholename",
+    "-iwholename",
+    "-regex",
+    "-iregex",
+    "-regextype",
+    "-lname",
+    "-ilname",
+    "-type",
+    "-xtype",
+    "-maxdepth",
+    "-mindepth",
+    "-size",
+    "-perm",
+    "-user",
+    "-group",
+    "-uid",
+    "-gid",
+    "-links",
+    "-inum",
+    "-samefile",
+    "-fstype",
+    "-mtime",
+    "-atime",
+    "-ctime",
+    "-mmin",
+    "-amin",
+    "-cmin",
+    "-newer",
+    "-anewer",
+    "-cnewer",
+    "-newermt",
+    "-newerat",
+    "-newerct",
+    "-printf",
+];
+
+/// What the tests say about the files that are found.
+#[derive(Default)]
+struct Selection {
+    names: Vec<Word>,
+    /// The `-name` tests since the last `-o`.
+    branch_names: usize,
+    /// Some alternative has no `-name`.
+    unnamed_branch: bool,
+    pruned_branch: bool,
+    selective: bool,
+    /// The depth of parentheses at which a `!` was met, while it lasts.
+    negated_at: Option<usize>,
+    depth: usize,
+}
+
+/// `None` if its roots, names and actions multiply past the limit on expansion.
+pub fn interpret(words: &[Word]) -> Option<Meaning> {
+    let mut meaning = Meaning { program: "find".into(), prints: Prints::Paths, recursive: true, ..Meaning::default() };
+    let mut rest =
+        words.iter().enumerate().skip(1).skip_while(|(_, word)| LEADING.contains(&word.text.as_str())).peekable();
+    let mut roots = Vec::new();
+    while let Some((at, root)) = rest.next_if(|(_, word)| !word.text.starts_with(['-', '(', '!'])) {
+        meaning.open_flags |= root.text == ANY.to_string();
+        meaning.operands.push(Operand { text: root.text.clone(), may_be_value: false });
+        meaning.effects.push((at, Effect::Path(root.clone())));
+        roots.push(root.clone());
+    }
+    if roots.is_empty() {
+        roots.push(Word::new("."));
+    }
+    let (mut selection, budget) = (Selection::default(), &mut Budget::new());
+    while let Some((at, primary)) = rest.next() {
+        let name = primary.text.as_str();
+        let value = rest
+            .next_if(|_| WITH_VALUE.contains(&name) || name.starts_with("-f") && name != "-false" && name != "-follow");
+        let value = value.map(|(_, value)| value);
+        meaning.flags.push(Flag {
+            names: vec![name.into()],
+            value: value.map(|value| value.text.clone()),
+            is_global: false,
+        });
+        match name {
+            "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                let command = command_of(&mut rest.by_ref().map(|(_, word)| word));
+                let commands = substituted(&command, "{}", &selection.found(&roots, budget)?, budget)?.into_iter();
+                meaning.effects.extend(commands.map(|words| (at + 1, Effect::Command { words, covered: false })));
+                meaning.prints = Prints::Unknown;
+            }
+            "-delete" => {
+                let deletes = selection.found(&roots, budget)?.into_iter();
+                meaning
+                    .effects
+                    .extend(deletes.map(|path| (at, Effect::File { access: Access::Delete, path, recursive: true })));
+            }
+            "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
+                meaning.effects.extend(value.map(|path| (at + 1, Effect::file(Access::Write, path.clone()))));
+            }
+            "-f" | "-files0-from" => roots.push(Word::any()),
+            "-printf" | "-ls" => meaning.prints = Prints::Unknown,
+            _ if name.starts_with(ANY) => meaning.open_flags = true,
+            _ => selection.add(name, value),
+        }
+    }
+    if meaning.open_flags {
+        meaning.caveat = Some("a computed word could be an action that writes or runs".into());
+    }
+    // Without `-print`, a pruned folder is printed too; it is a folder, and is as good as found.
+    Some(Meaning { found: selection.found(&roots, budget)?, ..meaning })
+}
+
+/// The words up to `;`, or up to a `+` that follows `{}`.
+fn command_of<'a>(words: &mut impl Iterator<Item = &'a Word>) -> Vec<Word> {
+    let mut command: Vec<Word> = Vec::new();
+    for word in words {
+        if word.text == ";" || (word.text == "+" && command.last().is_some_and(|last| last.text == "{}")) {
+            break;
+        }
+        command.push(word.clone());
+    }
+    command
+}
+
+impl Selection {
+    /// More names than this are not told apart.
+    const MOST_NAMES: usize = 32;
+
+    fn add(&mut self, primary: &str, value: Option<&Word>) {
+        match (primary, value) {
+            ("(", _) => self.depth += 1,
+            (")", _) => self.depth = self.depth.saturating_sub(1),
+            ("!" | "-not", _) => return self.negated_at = self.negated_at.or(Some(self.depth)),
+            ("-o" | "-or" | ",", _) if self.negated_at.is_none() => {
+                self.unnamed_branch |= self.branch_names == 0 && !self.pruned_branch;
+                (self.branch_names, self.pruned_branch) = (0, false);
+            }
+            ("-prune", _) => self.pruned_branch = true,
+            ("-name" | "-iname", Some(name)) if self.negated_at.is_none() => {
+                self.names.push(Word { globbed: true, ..name.clone() });
+                self.branch_names += 1;
+            }
+            _ => self.selective |= !UNSELECTIVE.contains(&primary),
+        }
+        self.negated_at = self.negated_at.filter(|depth| *depth < self.depth);
+    }
+
+    /// Stand-ins for the files that have passed the tests so far.
+    fn found(&self, roots: &[Word], budget: &mut Budget) -> Option<Vec<Word>> {
+        let is_named = self.branch_names > 0 && !self.unnamed_branch && self.names.len() <= Self::MOST_NAMES;
+        let everything = [Word { globbed: true, ..Word::new("*") }];
+        let names = if self.names.is_empty() && !self.selective { everything.as_slice() } else { &self.names };
+        let names = names.get(..Self::MOST_NAMES).unwrap_or(names);
+        budget.repeat(roots, names.len() + 1)?;
+        budget.repeat(names, roots.len())?;
+        let mut found = Vec::new();
+        for root in roots.iter().map(below) {
+            found.extend(names.iter().map(|name| Word::join([&root, name], "/")));
+            found.extend((!is_named).then_some(root));
+        }
+        Some(found)
+    }
+}

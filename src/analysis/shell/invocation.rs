@@ -1,0 +1,113 @@
+//! What the rules get to see of a command.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use super::expansion::PIPE_PATH;
+use super::launch::Launch;
+use super::reader::Reader;
+use crate::analysis::programs::{Effect, Meaning, environment};
+use crate::model::parts::{Invocation, Path, Spelling};
+use crate::model::site::is_within;
+use crate::model::word::{self, Word};
+
+impl Reader<'_> {
+    pub fn is_installed(&self, program: &str) -> bool {
+        let Some((folder, _)) = program.rsplit_once('/') else { return true };
+        let folders = self.locate(&Word::new(format!("{folder}/")), true);
+        folders.iter().all(|folder| environment::is_program_folder(&folder.real, self.site))
+    }
+
+    pub fn invocation(&mut self, launch: &Launch, meaning: &Meaning, installed: bool) -> Invocation {
+        let words: Vec<String> = launch.words.iter().map(|word| word.text.clone()).collect();
+        let mut input = Word::clone(&self.input);
+        launch.words.iter().for_each(|word| input.add_origins(&word.origins));
+        let spellings = spellings(launch, &words, meaning, installed);
+        self.spend(input.text.len() + spellings.iter().map(|spelling| spelling.text.len()).sum::<usize>());
+        Invocation {
+            words,
+            program: meaning.program.clone(),
+            installed,
+            operands: meaning.operands.clone(),
+            flags: meaning.flags.clone(),
+            spellings,
+            assignments: launch.assigned.all.clone(),
+            directories: self.state.directories.iter().map(|directory| directory.real.clone()).collect(),
+            reaches_out: !meaning.writer && !meaning.neutral && self.reaches_out(launch, meaning),
+            script: self.script_of(meaning),
+            recursive: meaning.recursive,
+            input,
+            code_from: self.code_origins(launch, meaning),
+            open_flags: meaning.open_flags,
+            caveat: launch.caveat.clone(),
+            has_doubtful_wrapper: false,
+            unsafe_assignment: launch.assigned.caveat(),
+            paths: Vec::new(),
+        }
+    }
+
+    /// No description lists every option that writes, so `--out ~/x` and `../x` count as they stand. A path from the
+    /// root does not: it is mostly a system's header or program, or a pattern.
+    fn reaches_out(&self, launch: &Launch, meaning: &Meaning) -> bool {
+        let has_own_part = |effect: &Effect| !matches!(effect, Effect::Path(_) | Effect::Command { .. });
+        let described = || meaning.effects.iter().filter(|(_, effect)| has_own_part(effect)).map(|(at, _)| *at);
+        let described = LazyCell::new(|| described().collect::<HashSet<_>>());
+        let is_outside = |path: &Path| {
+            let folder = path.real.rsplit_once('/').map_or("/", |(folder, _)| folder);
+            !self.site.in_workspace_or_temp(&path.real) && !environment::is_program_folder(folder, self.site)
+        };
+        launch.words.iter().enumerate().skip(1).any(|(at, word)| {
+            let value = word.text.split_once('=').map_or(word.text.as_str(), |(_, value)| value);
+            let may_lead_out = is_within(value, &self.site.home) || value.split('/').any(|name| name == "..");
+            may_lead_out && !described.contains(&at) && self.locate(&word.with_text(value), true).iter().any(is_outside)
+        })
+    }
+
+    /// The file that the command runs. Of several candidates, one outside the workspace is the one that matters.
+    fn script_of(&self, meaning: &Meaning) -> Option<Path> {
+        let located = meaning.effects.iter().flat_map(|(_, effect)| match effect {
+            Effect::Script { path, .. } => self.locate(path, true),
+            _ => Vec::new(),
+        });
+        located.max_by_key(|path| !self.site.in_workspace(&path.real))
+    }
+
+    fn code_origins(&self, launch: &Launch, meaning: &Meaning) -> Vec<String> {
+        let mut code = Word::default();
+        let code_words = if meaning.program == "eval" { launch.words.len() } else { 1 };
+        launch.words.iter().take(code_words).for_each(|word| code.add_origins(&word.origins));
+        for (_, effect) in &meaning.effects {
+            match effect {
+                Effect::Code(word) | Effect::Shell { code: word, .. } => code.add_origins(&word.origins),
+                Effect::RunsInput { .. } => code.add_origins(&self.input.origins),
+                Effect::Script { path, .. } if path.text == PIPE_PATH => code.add_origins(&path.origins),
+                Effect::Script { path, .. } => code.add_origins(&self.content_origins(&self.locate(path, true))),
+                _ => {}
+            }
+        }
+        code.origins
+    }
+}
+
+fn spellings(launch: &Launch, words: &[String], meaning: &Meaning, installed: bool) -> Vec<Spelling> {
+    // A blank in the program's name would let it pass for another program with an argument.
+    let Some((program, args)) = words.split_first().filter(|(program, _)| !program.contains([' ', '\t'])) else {
+        return Vec::new();
+    };
+    let spell = |program: &str, args: &[String]| {
+        [program].into_iter().chain(args.iter().map(String::as_str)).collect::<Vec<_>>().join(" ")
+    };
+    let mut own = vec![spell(program, args)];
+    let name = if installed { word::base_name(program) } else { program };
+    own.extend((name != program).then(|| spell(name, args)));
+    own.extend(meaning.past_globals.and_then(|at| words.get(at..)).map(|args| spell(name, args)));
+    let assignments: String = launch.assigned.unsafe_ones.iter().map(|assignment| format!("{assignment} ")).collect();
+    let mut spellings = Vec::new();
+    for outermost in (0..=launch.wrappers.len()).rev() {
+        let wrappers: String = launch.wrappers.iter().skip(outermost).map(|wrapper| format!("{wrapper} ")).collect();
+        let wrapper_length = assignments.len() + wrappers.len();
+        spellings
+            .extend(own.iter().map(|own| Spelling { text: format!("{assignments}{wrappers}{own}"), wrapper_length }));
+    }
+    spellings
+}

@@ -1,0 +1,46 @@
+//! Bash text to parts.
+//!
+//! `syntax` parses the text. The `Reader` then goes through the tree in the order that bash would, following the values
+//! that the text itself fixes, and notes every command, file and doubt on the way.
+
+mod arithmetic;
+mod assignments;
+mod braces;
+mod builtins;
+mod commands;
+mod directories;
+mod expansion;
+mod files;
+mod flow;
+mod invocation;
+mod launch;
+mod nested;
+mod options;
+mod output;
+mod parameters;
+mod reader;
+mod redirects;
+mod scripts;
+mod state;
+mod wildcards;
+
+pub use files::FROM_FILE;
+pub use options::reshapes;
+
+use super::programs::Catalog;
+use crate::model::parts::Part;
+use crate::model::site::Site;
+
+/// Who wrote a text.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    Model,
+    /// The agent itself, in a script that holds nothing of the model's. What it loads and computes with is the user's own
+    /// set-up, so that is not doubted. What it runs and touches is, as ever.
+    Agent,
+}
+
+/// The parts of `command`, run with `args` as `$0`, `$1` and so on.
+pub fn parts(command: &str, args: &[&str], site: &Site, catalog: &Catalog, author: Author) -> Vec<Part> {
+    reader::Reader::new(command, site, catalog, author).read(args)
+}

@@ -1,0 +1,122 @@
+//! Scripts that a command names or feeds to a shell.
+
+use std::fs::File;
+use std::io::Read;
+use std::mem;
+use std::rc::Rc;
+
+use super::Author;
+use super::expansion::PIPE_PATH;
+use super::files::FROM_FILE;
+use super::launch::Launch;
+use super::reader::{Place, Reader, Source};
+use super::state::{Directory, POSITIONAL, State};
+use crate::analysis::syntax::Span;
+use crate::base::limits;
+use crate::model::parts::{Path, Scrutiny};
+use crate::model::word::{self, ANY, Word};
+
+impl Reader<'_> {
+    /// Reads what a shell gets on its standard input. Only a here-doc shows all of that.
+    pub fn shell_on_input(&mut self, launch: &Launch) {
+        let code = mem::replace(&mut self.input, Rc::new(Word::any()));
+        if !code.origins.is_empty() || code.known().is_none() {
+            self.unknown(&launch.span, "the shell runs whatever its input holds");
+        }
+        if code.text.contains(|character| character != ANY) {
+            let (args, exported) = ([Word::new("bash"), Word::any()], &launch.assigned.names);
+            self.in_new_shell(&args, exported, |reader| reader.evaluate(&code, &launch.span, launch.scrutiny));
+        }
+        for file in code.origins.iter().filter_map(|origin| origin.strip_prefix(FROM_FILE)) {
+            self.run_script(launch, &Word::new(file), &[Word::any()], true);
+        }
+        self.input = code;
+    }
+
+    /// Reads a script that runs in a shell of its own. Without `shell`, its first line decides whether it is one.
+    pub fn run_script(&mut self, launch: &Launch, path: &Word, args: &[Word], shell: bool) {
+        let args = [std::slice::from_ref(path), args].concat();
+        for (real, text) in self.script_texts(path, shell, &launch.span) {
+            self.in_new_shell(&args, &launch.assigned.names, |reader| reader.script(&real, &text, &launch.span));
+        }
+    }
+
+    /// Reads a script that runs in this shell. It may set any variable, and may leave the shell where it went.
+    pub fn source_script(&mut self, path: &Word, args: &[Word], span: &Span) {
+        if self.author == Author::Agent {
+            return;
+        }
+        let mut directories = self.state.directories.to_vec();
+        for (real, text) in self.script_texts(path, true, span) {
+            self.in_subshell(|reader| {
+                reader.state.set("0", [path.clone()]);
+                if !args.is_empty() {
+                    reader.state.set(POSITIONAL, args);
+                }
+                let failed = reader.script(&real, &text, span);
+                directories.extend_from_slice(&reader.state.directories);
+                failed
+            });
+        }
+        self.state.directories = Directory::any_of(directories);
+        self.state.forget();
+    }
+
+    /// Reads a script's text for the deny rules. It is the project's own code, so it needs no allow rules.
+    fn script(&mut self, path: &str, text: &str, span: &Span) -> State {
+        if self.running.iter().any(|running| running == path) {
+            return self.state.clone();
+        }
+        self.running.push(path.into());
+        let place = Place::Within(self.source.in_command(span));
+        let source = Source { text: text.into(), place, scrutiny: Scrutiny::Script };
+        let failed = self.in_source(source, Self::whole_source);
+        self.running.pop();
+        failed
+    }
+
+    /// The texts that a script may have when it runs, with its real path.
+    fn script_texts(&mut self, script: &Word, shell: bool, span: &Span) -> Vec<(String, String)> {
+        if shell && (script.text.starts_with("/dev/") || word::is_computed(&script.text)) {
+            self.unknown(span, "the script that the shell runs is computed");
+        }
+        if script.text == PIPE_PATH {
+            return vec![(PIPE_PATH.into(), self.changes.last_pipe.text.clone())];
+        }
+        let mut texts = Vec::new();
+        for Path { real, .. } in self.locate(script, true) {
+            let written = self.changes.written.get(&real).map(|content| content.text.clone());
+            let written = written.filter(|text| shell || self.is_shell_script(text));
+            for text in written.into_iter().chain(self.read_script(&real, shell)) {
+                if text.len() > limits::SCRIPT_SIZE.most {
+                    self.unknown(span, limits::SCRIPT_SIZE.exceeded());
+                } else {
+                    texts.push((real.clone(), text));
+                }
+            }
+        }
+        texts
+    }
+
+    fn read_script(&mut self, path: &str, shell: bool) -> Option<String> {
+        /// Enough to tell a script from a compiled program.
+        const HEAD: u64 = 256;
+        // Opening a named pipe would wait for ever.
+        let mut file = File::open(Some(path).filter(|path| std::path::Path::new(path).is_file())?).ok()?;
+        let mut bytes = Vec::new();
+        file.by_ref().take(HEAD).read_to_end(&mut bytes).ok()?;
+        if !shell && !self.is_shell_script(&String::from_utf8_lossy(&bytes)) {
+            return None;
+        }
+        file.take(limits::SCRIPT_SIZE.most as u64).read_to_end(&mut bytes).ok()?;
+        self.spend(bytes.len()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Whether executing a file with this text runs a shell, as it does when there is no `#!` line.
+    fn is_shell_script(&self, text: &str) -> bool {
+        let first_line = text.lines().next().unwrap_or_default();
+        let is_shell =
+            |word: &str| self.catalog.find(word::base_name(word)).is_some_and(|(_, description)| description.shell);
+        first_line.strip_prefix("#!").map_or(!first_line.contains('\0'), |line| line.split_whitespace().any(is_shell))
+    }
+}

@@ -1,0 +1,171 @@
+//! What is known of the shell at one point in the text.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::model::word::{ANY, NUMBER, Word};
+
+/// The elements of an array; a plain variable has one.
+pub type Value = Rc<[Word]>;
+
+/// The name that the positional parameters are kept under.
+pub const POSITIONAL: &str = "@";
+
+/// Cheap to copy, since every branch takes a copy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    /// What the text has assigned. Any other variable comes from the environment.
+    pub variables: Rc<BTreeMap<Rc<str>, Value>>,
+    /// Every directory that the shell may be in.
+    pub directories: Rc<[Directory]>,
+    /// What has been printed, where a pipe, a substitution or a file receives it.
+    pub printed: Option<Rc<Word>>,
+    /// False after `exit`. What follows is still judged, but does not blur the values of other branches.
+    pub reachable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Directory {
+    pub real: String,
+    /// The path as `cd` was given it, which `cd ..` and `$PWD` go by.
+    pub logical: String,
+}
+
+impl Directory {
+    const MOST_ALTERNATIVES: usize = 8;
+
+    pub fn unknown() -> Self {
+        Self { real: format!("/{ANY}"), logical: format!("/{ANY}") }
+    }
+
+    /// The alternatives without repeats.
+    pub fn any_of(alternatives: impl IntoIterator<Item = Self>) -> Rc<[Self]> {
+        let mut distinct = Vec::new();
+        for directory in alternatives {
+            if directory == Self::unknown() || distinct.len() > Self::MOST_ALTERNATIVES {
+                return [Self::unknown()].into();
+            } else if !distinct.contains(&directory) {
+                distinct.push(directory);
+            }
+        }
+        distinct.into()
+    }
+}
+
+impl State {
+    pub fn get(&self, name: &str) -> Value {
+        self.variables.get(name).cloned().unwrap_or_else(|| [Word::from_origin(format!("${name}"))].into())
+    }
+
+    /// What copying or comparing it counts against the limit on expansion.
+    pub fn weight(&self) -> usize {
+        self.variables.len() * 16
+    }
+
+    pub fn first(&self, name: &str) -> Word {
+        self.get(name).first().cloned().unwrap_or_default()
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        Rc::make_mut(&mut self.variables).insert(name.into(), value.into());
+    }
+
+    /// Sets a variable that may also have kept its value.
+    pub fn blur(&mut self, name: &str, value: &[Word]) {
+        self.set(name, either_value(&self.get(name), value));
+    }
+
+    /// Puts a variable back as it was in `earlier`.
+    pub fn restore(&mut self, name: &str, earlier: &State) {
+        match earlier.variables.get(name) {
+            Some(value) => self.set(name, Rc::clone(value)),
+            None => drop(Rc::make_mut(&mut self.variables).remove(name)),
+        }
+    }
+
+    /// Forgets the variables that other code may have set or may not see. The surroundings stay.
+    pub fn forget(&mut self) {
+        for (name, value) in Rc::make_mut(&mut self.variables) {
+            if !["HOME", "TMPDIR"].contains(&&**name) {
+                *value = unknown_list(value.iter()).into_iter().take(value.len().max(1)).collect();
+            }
+        }
+    }
+
+    /// Keeps only what also holds in `other`, for the point where two branches meet.
+    pub fn merge(&mut self, other: &State) {
+        match (self.reachable, other.reachable) {
+            (true, false) => return,
+            (false, true) => return self.clone_from(other),
+            _ => {}
+        }
+        if !Rc::ptr_eq(&self.variables, &other.variables) {
+            let names = differing(&self.variables, &other.variables);
+            names.iter().for_each(|name| self.blur(name, &other.get(name)));
+        }
+        if self.directories != other.directories {
+            self.directories = Directory::any_of(self.directories.iter().chain(other.directories.iter()).cloned());
+        }
+        self.merge_printed(other);
+    }
+
+    pub fn merge_printed(&mut self, other: &State) {
+        if let (Some(own), Some(others)) = (&self.printed, &other.printed)
+            && (other.reachable || !self.reachable)
+            && !Rc::ptr_eq(own, others)
+        {
+            self.printed = Some(Rc::new(either(own, others)));
+        }
+    }
+}
+
+/// The names whose values differ, in one pass over both maps.
+fn differing(one: &BTreeMap<Rc<str>, Value>, other: &BTreeMap<Rc<str>, Value>) -> Vec<Rc<str>> {
+    let (mut names, mut others) = (Vec::new(), other.iter().peekable());
+    for (name, value) in one {
+        while let Some((only_other, _)) = others.next_if(|(own, _)| !Rc::ptr_eq(own, name) && *own < name) {
+            names.push(Rc::clone(only_other));
+        }
+        let same_name = others.next_if(|(own, _)| Rc::ptr_eq(own, name) || *own == name);
+        if same_name.is_none_or(|(_, own)| !Rc::ptr_eq(own, value) && own != value) {
+            names.push(Rc::clone(name));
+        }
+    }
+    names.extend(others.map(|(name, _)| Rc::clone(name)));
+    names
+}
+
+fn either_value(one: &[Word], other: &[Word]) -> Value {
+    let any_of =
+        |one: &[Word], other| one.iter().chain(other).fold(Word::new(ANY), |merged, word| either(&merged, word));
+    match (one, other) {
+        _ if one == other => one.into(),
+        ([one], [other]) => [either(one, other)].into(),
+        ([first, rest @ ..], [other, others @ ..]) => [either(first, other), any_of(rest, others)].into(),
+        _ => vec![any_of(one, other); 2].into(),
+    }
+}
+
+/// Any number of unknown elements, made from these. The second stays when the first is assigned to.
+pub fn unknown_list<'a>(words: impl IntoIterator<Item = &'a Word>) -> Vec<Word> {
+    vec![Word::join(words, "").obscured(); 2]
+}
+
+/// A word that stands for both.
+pub fn either(one: &Word, other: &Word) -> Word {
+    let is_count = |word: &Word| word.with_text(word.text.trim_end_matches('\n')).is_number();
+    if one == other {
+        return one.clone();
+    } else if is_count(one) && is_count(other) {
+        return Word::new(NUMBER);
+    }
+    let mut merged = Word::new(ANY);
+    for word in [one, other] {
+        merged.add_origins(&word.origins);
+        // Arithmetic trusts a value whose only origin is the environment, so any other text must leave its mark.
+        if !is_count(word) && !word.text.chars().all(|character| character == ANY) {
+            merged.add_origins(&Word::any().origins);
+        }
+    }
+    merged
+}

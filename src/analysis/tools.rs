@@ -1,0 +1,192 @@
+//! The parts of a call to a native or MCP tool, as `rules/tools.toml` describes them.
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+
+use super::programs::filters;
+use crate::base::limits::{self, Limit};
+use crate::model::built_in;
+use crate::model::parts::{Access, Action, FileAccess, Part, Path, Scrutiny};
+use crate::model::request::Request;
+use crate::model::schema::{Strings, ToolDescription};
+use crate::model::site::{self, Links, Site};
+use crate::model::word::{self, HOLES};
+
+/// The lines of a patch that name a file, in the `apply_patch` format and in git's diffs.
+const PATCH_HEADERS: [(&str, Access); 7] = [
+    ("*** Add File:", Access::Write),
+    ("*** Update File:", Access::Write),
+    (MOVE_HEADER, Access::Write),
+    ("*** Delete File:", Access::Delete),
+    ("rename from ", Access::Delete),
+    ("rename to ", Access::Write),
+    ("copy to ", Access::Write),
+];
+const MOVE_HEADER: &str = "*** Move to:";
+
+/// An MCP tool has no description, whatever its name: nothing is known of what it does.
+fn description(request: &Request) -> Option<&'static ToolDescription> {
+    built_in::tool(&request.tool).filter(|_| request.server.is_none())
+}
+
+/// The shell text of a request, under whatever name its agent has for the shell.
+pub fn shell_text(request: &Request) -> Option<&str> {
+    request.command().or_else(|| named(request, &description(request)?.shell).next())
+}
+
+/// The strings that an allow pattern must all match, such as a fetch's URLs, if the tool's description names them.
+pub fn subjects(request: &Request) -> Option<Vec<&str>> {
+    let tool = description(request).filter(|tool| !tool.subject.is_empty() || !tool.urls.is_empty())?;
+    Some(named(request, &tool.subject).chain(urls(request, tool)).collect())
+}
+
+pub fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
+    }
+}
+
+pub fn parts(request: &Request, site: &Site) -> Vec<Part> {
+    let name = request.server.iter().chain([&request.tool]).map(String::as_str).collect::<Vec<_>>().join("/");
+    let unknown = |reason: &str| part(&name, Scrutiny::Full, Action::Unknown(reason.into()));
+    let Some(tool) = description(request) else {
+        let call = || part(&name, Scrutiny::Full, Action::Call);
+        return vec![if request.is_shell() { unknown("the call has no `command` text") } else { call() }];
+    };
+    let is_about_files = [&tool.read, &tool.filter, &tool.write, &tool.delete, &tool.patch, &tool.shell]
+        .iter()
+        .any(|names| !names.is_empty());
+    let mut parts = vec![part(&name, if is_about_files { Scrutiny::Covered } else { Scrutiny::Full }, Action::Call)];
+    let mut files = files(request, tool);
+    if files.iter().any(|(_, text)| text.contains(HOLES)) {
+        parts.push(unknown("a path holds NUL or a Unicode noncharacter"));
+    }
+    let exceeded = keep_within_limits(&mut files);
+    let patterns = singled_out(&files, request, tool);
+    parts.extend(exceeded.or(patterns.as_ref().err().copied()).map(|limit| unknown(&limit.exceeded())));
+    files.extend(patterns.iter().flatten().map(|pattern| (Access::Read, pattern.as_str())));
+    for (access, text) in files {
+        parts.extend(places(text, access, site).into_iter().map(|path| {
+            let recursive = access == Access::Delete && std::path::Path::new(&path.real).is_dir();
+            part(
+                &word::shown(text),
+                Scrutiny::Full,
+                Action::File(FileAccess { access, path, recursive, removes: access == Access::Delete, writer: None }),
+            )
+        }));
+    }
+    if is_about_files && parts.len() == 1 {
+        parts.push(unknown("the call lacks the arguments that say what it touches"));
+    }
+    parts
+}
+
+fn part(typed: &str, scrutiny: Scrutiny, action: Action) -> Part {
+    Part { span: 0..0, typed: typed.into(), scrutiny, action }
+}
+
+fn files<'a>(request: &'a Request, tool: &'static ToolDescription) -> Vec<(Access, &'a str)> {
+    let lists = [(Access::Read, &tool.read), (Access::Write, &tool.write), (Access::Delete, &tool.delete)];
+    let mut files: Vec<_> =
+        lists.iter().flat_map(|(access, names)| named(request, names).map(|path| (*access, path))).collect();
+    files.extend(named(request, &tool.patch).flat_map(patched));
+    files.extend(urls(request, tool).filter(|url| local(url).is_some()).map(|url| (Access::Read, url)));
+    if files.is_empty() {
+        files.extend(tool.default_path.as_deref().map(|path| (Access::Read, path)));
+    }
+    files
+}
+
+/// A search reads its root only, unless a filter names files below it: `.env` is such a name, and so is `**/.env*`.
+fn singled_out(
+    files: &[(Access, &str)],
+    request: &Request,
+    tool: &'static ToolDescription,
+) -> Result<Vec<String>, &'static Limit> {
+    let mut patterns = Vec::new();
+    for filter in named(request, &tool.filter) {
+        patterns.extend(filters::picked(filter).ok_or(&limits::PATH)?);
+        if files.len() * patterns.len() > limits::PARTS.most {
+            return Err(&limits::PARTS);
+        }
+    }
+    let below = |root: &str, pattern: &String| if root == "." { pattern.clone() } else { format!("{root}/{pattern}") };
+    Ok(files.iter().flat_map(|(_, root)| patterns.iter().map(|pattern| below(root, pattern))).collect())
+}
+
+/// Drops the files that are past a limit, and names it.
+fn keep_within_limits(files: &mut Vec<(Access, &str)>) -> Option<&'static Limit> {
+    let count = files.len();
+    files.retain(|(_, path)| path.len() <= limits::PATH.most);
+    let too_long = (files.len() < count).then_some(&limits::PATH);
+    files.truncate(limits::PARTS.most);
+    too_long.or((count > limits::PARTS.most).then_some(&limits::PARTS))
+}
+
+fn patched(patch: &str) -> Vec<(Access, &str)> {
+    let (mut files, mut previous) = (Vec::new(), "");
+    for line in patch.lines() {
+        if line.trim_start().starts_with(MOVE_HEADER) {
+            files.extend(files.last().map(|(_, moved)| (Access::Delete, *moved)));
+        }
+        let mut headers = PATCH_HEADERS.iter();
+        files.extend(headers.find_map(|(header, access)| Some((*access, line.trim().strip_prefix(header)?.trim()))));
+        files.extend(match (diffed(previous, "--- ", "a/"), diffed(line, "+++ ", "b/")) {
+            (Some(old), Some("/dev/null")) => vec![(Access::Delete, old)],
+            (Some(old), Some(new)) if old != new && old != "/dev/null" => {
+                vec![(Access::Write, old), (Access::Write, new)]
+            }
+            (Some(_), Some(new)) => vec![(Access::Write, new)],
+            _ => Vec::new(),
+        });
+        previous = line;
+    }
+    files
+}
+
+/// The file in one of the two lines that head a unified diff.
+fn diffed<'a>(line: &'a str, mark: &str, side: &str) -> Option<&'a str> {
+    let name = line.strip_prefix(mark)?.split('\t').next()?.trim().trim_matches('"');
+    Some(name.strip_prefix(side).unwrap_or(name))
+}
+
+/// Everywhere that `text` can lead. Agents differ in how they tidy a path, so each way counts: trimming it, dropping an
+/// `@`, reading it as a URL, and taking `..` before or after symlinks.
+fn places(text: &str, access: Access, site: &Site) -> Vec<Path> {
+    let trimmed = text.trim();
+    let mentioned = trimmed.strip_prefix('@').into_iter().flat_map(|path| [path, path.trim_start_matches('/')]);
+    let spellings = [text, trimmed].into_iter().chain(mentioned).map(|path| local(path).unwrap_or(path));
+    let mut places = Vec::new();
+    for spelling in spellings.flat_map(|path| [path.into(), percent_decode_str(path).decode_utf8_lossy()]) {
+        let in_home = spelling.strip_prefix("~/").or((spelling == "~").then_some(""));
+        let (base, relative) =
+            in_home.map_or((&site.cwd, &*spelling), |rest| (&site.home, rest.trim_start_matches('/')));
+        for relative in [relative, &site::lexical(base, relative)] {
+            let path = Path::new(base, relative, access != Access::Delete, &Links::new());
+            if !places.contains(&path) {
+                places.push(path);
+            }
+        }
+    }
+    places
+}
+
+/// The path in a `file:` URL.
+fn local(url: &str) -> Option<&str> {
+    let (scheme, rest) = url.split_once("://")?;
+    rest.get(rest.find('/')?..).filter(|_| scheme.eq_ignore_ascii_case("file"))
+}
+
+fn urls<'a>(request: &'a Request, tool: &'static ToolDescription) -> impl Iterator<Item = &'a str> {
+    let words = named(request, &tool.urls).flat_map(str::split_whitespace);
+    // Such a word may be one URL or a list of them, so both readings count.
+    let listed = |word: &'a str| word.split([',', ';', '|', '"', '<', '>']).filter(move |piece| *piece != word);
+    words.flat_map(move |word| listed(word).chain([word])).filter(|word| word.contains("://"))
+}
+
+fn named<'a>(request: &'a Request, names: &'static Strings) -> impl Iterator<Item = &'a str> {
+    names.iter().filter_map(|name| request.arguments.get(name)).flat_map(strings)
+}

@@ -1,0 +1,159 @@
+//! Stored answers. Each is filed under a hash of all that it binds, so a change to any of that finds nothing.
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::question::completed;
+use super::store::{Store, Version};
+use super::{Answer, Question};
+use crate::audit::{self, Event, GrantChange, Outcome, Scope};
+use crate::base::hash::sha256;
+use crate::model::request::Request;
+use crate::redaction::redact;
+use crate::settings::Settings;
+
+const GRANTS: Store = Store("grants");
+
+/// An approval, or a denial that spares the person the same question again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grant {
+    version: Version,
+    /// The id of the request that it answers.
+    pub id: String,
+    pub outcome: Outcome,
+    pub scope: Option<Scope>,
+    pub message: Option<String>,
+    pub fingerprint: String,
+    /// Redacted.
+    #[serde(flatten)]
+    pub request: Request,
+    pub cwd: String,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub created: Timestamp,
+    /// A denial has none.
+    pub expires: Option<Timestamp>,
+}
+
+/// Where the answers to one question are filed.
+pub(super) struct Keys {
+    denial: String,
+    once: String,
+    session: Option<String>,
+}
+
+impl Keys {
+    pub fn of(question: &Question) -> Self {
+        let subject = question.subject();
+        let key = |scope| sha256(json!([subject, question.policy_revision, scope]).to_string());
+        let session = question.session.as_ref().map(|session| key(json!([question.agent, session])));
+        // A denial outlasts an edit of the policy.
+        Self { once: key(json!("once")), session, denial: subject }
+    }
+
+    pub fn denial(&self) -> Option<Grant> {
+        GRANTS.get(&self.denial).filter(|denial: &Grant| denial.outcome == Outcome::Deny)
+    }
+
+    /// The stored answer. A `once` grant goes to the one process that removes its file.
+    pub fn spend(&self) -> Option<Grant> {
+        let live = |key: &String| GRANTS.get(key).filter(Grant::is_live);
+        let once = || live(&self.once).filter(|_| GRANTS.remove(&self.once).unwrap_or(false));
+        self.denial().or_else(|| self.session.as_ref().and_then(live)).or_else(once)
+    }
+}
+
+impl Grant {
+    /// A clock that was set back does not lengthen a grant.
+    fn is_live(&self) -> bool {
+        match self.expires {
+            Some(expires) => (self.created..expires).contains(&Timestamp::now()),
+            None => self.outcome == Outcome::Deny,
+        }
+    }
+
+    fn change(&self) -> GrantChange {
+        let (request_id, fingerprint) = (self.id.clone(), self.fingerprint.clone());
+        GrantChange { request_id, fingerprint, outcome: self.outcome, grant_scope: self.scope }
+    }
+}
+
+/// Fails if the request stands denied.
+pub fn ensure_not_denied(question: &Question) -> Result<()> {
+    match Keys::of(question).denial() {
+        Some(Grant { id, .. }) => bail!("this request was denied. `vetsh grants lift {id}` lifts that"),
+        None => Ok(()),
+    }
+}
+
+/// Logs an answer and files it for the request's next try.
+pub fn store(question: &Question, answer: &Answer, settings: &Settings) -> Result<()> {
+    let (keys, created) = (Keys::of(question), Timestamp::now());
+    let (key, seconds) = match answer.scope() {
+        Some(Scope::Once) => (&keys.once, Some(settings.timeouts.once_seconds)),
+        Some(Scope::Session) => {
+            (keys.session.as_ref().context("this agent names no session")?, Some(settings.timeouts.session_seconds))
+        }
+        None => (&keys.denial, None),
+    };
+    let grant = Grant {
+        version: Version,
+        id: question.id.clone(),
+        outcome: answer.outcome(),
+        scope: answer.scope(),
+        message: answer.message().map(|message| redact(message).into()),
+        fingerprint: question.fingerprint.clone(),
+        request: question.request.clone(),
+        cwd: question.cwd.clone(),
+        agent: question.agent.clone(),
+        session: question.session.clone(),
+        created,
+        expires: seconds.map(|seconds| created.checked_add(SignedDuration::from_secs(seconds.into()))).transpose()?,
+    };
+    audit::append(&settings.log, &[Event::GrantCreate(grant.change())])?;
+    GRANTS.put(key, &grant)?;
+    if grant.outcome == Outcome::Deny {
+        // Lifting the denial must not bring an older approval back.
+        let is_same = |other: &Grant| other.fingerprint == grant.fingerprint && other.cwd == grant.cwd;
+        remove(|other| other.outcome == Outcome::Allow && is_same(other), settings)?;
+    }
+    Ok(())
+}
+
+/// The live grants and denials, oldest first.
+pub fn list() -> Result<Vec<Grant>> {
+    Ok(filed()?.into_iter().map(|(_, grant)| grant).collect())
+}
+
+/// Removes the grants (`Allow`) or the denials (`Deny`) with this id or its start, or all of them. Returns what it removed.
+pub fn revoke(outcome: Outcome, id: Option<&str>, settings: &Settings) -> Result<Vec<Grant>> {
+    let id = id.map(|start| completed(start, list()?.into_iter().map(|grant| grant.id))).transpose()?;
+    let is_chosen = |grant: &Grant| grant.outcome == outcome && id.as_ref().is_none_or(|id| grant.id == *id);
+    let removed = remove(is_chosen, settings)?;
+    let kind = if outcome == Outcome::Deny { "denial" } else { "grant" };
+    ensure!(id.is_none() || !removed.is_empty(), "no {kind} has that id. See `vetsh grants`");
+    Ok(removed)
+}
+
+fn remove(is_chosen: impl Fn(&Grant) -> bool, settings: &Settings) -> Result<Vec<Grant>> {
+    let mut removed = Vec::new();
+    for (key, grant) in filed()?.into_iter().filter(|(_, grant)| is_chosen(grant)) {
+        audit::append(&settings.log, &[Event::GrantRevoke(grant.change())])?;
+        GRANTS.remove(&key)?;
+        removed.push(grant);
+    }
+    Ok(removed)
+}
+
+/// Also removes those that have expired.
+fn filed() -> Result<Vec<(String, Grant)>> {
+    let all = GRANTS.keys()?.into_iter().filter_map(|key| GRANTS.get(&key).map(|grant| (key, grant)));
+    let (mut live, expired): (Vec<(String, Grant)>, _) = all.partition(|(_, grant)| Grant::is_live(grant));
+    for (key, _) in expired {
+        let _ = GRANTS.remove(&key);
+    }
+    live.sort_by_key(|(_, grant)| grant.created);
+    Ok(live)
+}

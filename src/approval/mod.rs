@@ -1,0 +1,26 @@
+//! Asking a person: questions, the ways to put them, and the answers that are kept.
+
+mod always;
+mod answer;
+mod approver;
+mod ask;
+pub mod binding;
+mod decided;
+pub mod grants;
+mod hosts;
+pub mod pending;
+mod question;
+mod queue;
+mod server;
+mod settle;
+pub mod socket;
+mod store;
+
+pub use always::Always;
+pub use answer::{Answer, Reply};
+pub use ask::ask;
+pub use decided::{Decided, Recourse};
+pub use question::{Question, Segment};
+pub use queue::{Card, Queue};
+pub use server::Server;
+pub use settle::settle_pending;

@@ -1,0 +1,163 @@
+//! A call as it is put to a person: all that they need to decide, with secrets masked.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::store::Version;
+use super::{Always, binding, hosts};
+use crate::audit::{Masker, Mode, PartSummary};
+use crate::base::hash::sha256;
+use crate::call::{Call, Case};
+use crate::model::decision::Decision;
+use crate::model::parts::{Access, Action};
+use crate::model::request::Request;
+use crate::policy::Verdict;
+use crate::redaction::{moved_by_masks, redact, redact_json};
+
+const ID_LENGTH: usize = 10;
+
+/// Its texts are redacted but not escaped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Question {
+    version: Version,
+    /// The same for every retry of a request.
+    pub id: String,
+    pub fingerprint: String,
+    #[serde(flatten)]
+    pub request: Request,
+    /// The bytes of the command that need a decision.
+    marks: Vec<Range<usize>>,
+    /// The parts that need a decision.
+    pub parts: Vec<PartSummary>,
+    pub writes: BTreeSet<String>,
+    pub deletes: BTreeSet<String>,
+    pub hosts: BTreeSet<String>,
+    /// The files of the programs and scripts that it runs.
+    pub programs: BTreeSet<String>,
+    pub cwd: String,
+    pub workspace: Option<String>,
+    pub agent: Option<String>,
+    pub session: Option<String>,
+    pub mode: Mode,
+    pub policy: String,
+    pub policy_revision: String,
+    pub rule: String,
+    pub reason: Option<String>,
+    pub always: Always,
+    pub asked: Timestamp,
+    /// When the caller stops waiting.
+    pub deadline: Timestamp,
+    pub(super) binding: String,
+}
+
+/// A stretch of the request's text.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Segment {
+    pub text: String,
+    /// It needs a decision.
+    pub marked: bool,
+}
+
+impl Question {
+    pub(super) fn new(Call { request, site, caller, .. }: &Call, case: &Case, wait: Duration) -> Self {
+        let (verdict, asked) = (&case.verdict, Timestamp::now());
+        let masker = Masker::of(request);
+        let asking = verdict.parts.iter().filter(|judged| judged.ruling.decision == Decision::Ask);
+        let spans = merged(asking.clone().map(|judged| judged.part.span.clone()).collect());
+        let shown = Request { arguments: redact_json(&request.arguments), ..request.clone() };
+        let programs = binding::programs(verdict).into_iter().map(|path| path.display().to_string());
+        let scripts = binding::scripts(verdict).into_iter().map(crate::model::word::shown);
+        let mut question = Self {
+            version: Version,
+            id: String::new(),
+            fingerprint: case.fingerprint.clone(),
+            marks: request.command().map(|command| moved_by_masks(command, &spans)).unwrap_or_default(),
+            parts: asking.map(|judged| masker.summary(judged)).collect(),
+            writes: files(verdict, Access::Write),
+            deletes: files(verdict, Access::Delete),
+            hosts: hosts_of(&shown, verdict).into_iter().filter(|host| !masker.finds_secret_in(host)).collect(),
+            programs: programs.chain(scripts).map(|path| redact(&path).into()).collect(),
+            request: shown,
+            cwd: site.cwd.clone(),
+            workspace: site.workspace.clone(),
+            agent: caller.agent.clone(),
+            session: caller.session.clone(),
+            mode: caller.mode,
+            policy: case.policy.name.clone(),
+            policy_revision: case.policy.revision(),
+            rule: verdict.ruling.rule.clone(),
+            reason: verdict.ruling.reason.as_deref().map(|reason| redact(reason).into()),
+            always: Always::of(request, site, case),
+            asked,
+            deadline: asked.checked_add(wait).unwrap_or(asked),
+            binding: binding::digest(verdict),
+        };
+        question.id = sha256(json!([question.subject(), question.session]).to_string());
+        question.id.truncate(ID_LENGTH);
+        question
+    }
+
+    /// A hash of what is asked. It covers the request as it is shown, so a forged question that shows one command can
+    /// win no grant for another.
+    pub(super) fn subject(&self) -> String {
+        sha256(
+            json!([self.fingerprint, self.request.fingerprint(), self.cwd, self.workspace, self.binding]).to_string(),
+        )
+    }
+
+    /// The whole command, or another tool's arguments as JSON.
+    pub fn segments(&self) -> Vec<Segment> {
+        let Some(command) = self.request.command() else {
+            return vec![Segment { text: format!("{:#}", self.request.arguments), marked: false }];
+        };
+        let (mut segments, mut from) = (Vec::new(), 0);
+        for mark in &self.marks {
+            if let (Some(before), Some(marked)) = (command.get(from..mark.start), command.get(mark.clone())) {
+                segments.extend([(before, false), (marked, true)]);
+                from = mark.end;
+            }
+        }
+        segments.extend(command.get(from..).map(|rest| (rest, false)));
+        segments.retain(|(text, _)| !text.is_empty());
+        segments.into_iter().map(|(text, marked)| Segment { text: text.into(), marked }).collect()
+    }
+}
+
+/// The one of `ids` that begins with `start`, as a person typed it. If none does, `start` itself.
+pub(super) fn completed(start: &str, ids: impl IntoIterator<Item = String>) -> Result<String> {
+    let start = start.trim().to_lowercase();
+    let mut ids = BTreeSet::from_iter(ids.into_iter().filter(|id| !start.is_empty() && id.starts_with(&start)));
+    ensure!(ids.len() <= 1, "{start} could be any of {}", Vec::from_iter(ids).join(", "));
+    Ok(ids.pop_first().unwrap_or(start))
+}
+
+fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let overlaps = next.start <= kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    spans
+}
+
+fn files(verdict: &Verdict, access: Access) -> BTreeSet<String> {
+    let parts = verdict.parts.iter().map(|judged| &judged.part);
+    let accessed = parts.filter(|part| matches!(&part.action, Action::File(file) if file.access == access));
+    accessed.map(|part| redact(&part.resolved()).into()).collect()
+}
+
+fn hosts_of(shown: &Request, verdict: &Verdict) -> BTreeSet<String> {
+    let arguments = binding::invocations(verdict).flat_map(|invocation| invocation.words.iter().skip(1));
+    let words = arguments.map(|word| redact(&crate::model::word::shown(word)).into_owned());
+    let texts = words.chain((!shown.is_shell()).then(|| shown.arguments.to_string()));
+    texts.flat_map(|text| hosts::named_in(&text).map(String::from).collect::<Vec<_>>()).collect()
+}

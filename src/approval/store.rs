@@ -1,0 +1,82 @@
+//! A private folder of JSON files, each written whole or not at all.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+use crate::base::folders;
+
+/// The version of grants, questions and replies. Reading any other fails.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub(super) struct Version;
+
+/// Its name is that of its folder in the state folder.
+pub(super) struct Store(pub &'static str);
+
+impl Store {
+    pub fn put(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        let folder = self.folder()?;
+        folders::create_private(&folder)?;
+        let write = || -> Result<()> {
+            let mut file = NamedTempFile::new_in(&folder)?;
+            file.write_all(&serde_json::to_vec(value)?)?;
+            file.persist(self.path(key)?)?;
+            Ok(())
+        };
+        write().with_context(|| format!("cannot write in {}", folder.display()))
+    }
+
+    /// `None` if it is absent, damaged or of another version.
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.path(key).ok()?).ok()?).ok()
+    }
+
+    /// Whether this call removed it. Of any number of racing processes, one is told so.
+    pub fn remove(&self, key: &str) -> Result<bool> {
+        let path = self.path(key)?;
+        match fs::remove_file(&path) {
+            Ok(()) => Ok(true),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            Err(error) => Err(error).with_context(|| format!("cannot remove {}", path.display())),
+        }
+    }
+
+    pub fn keys(&self) -> Result<Vec<String>> {
+        let folder = self.folder()?;
+        let key = |entry: fs::DirEntry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned());
+        match fs::read_dir(&folder) {
+            Ok(entries) => Ok(entries.flatten().filter_map(key).collect()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) => Err(error).with_context(|| format!("cannot read {}", folder.display())),
+        }
+    }
+
+    pub fn path(&self, key: &str) -> Result<PathBuf> {
+        ensure!(key.bytes().all(|byte| byte.is_ascii_hexdigit()), "{key:?} is not an id");
+        Ok(self.folder()?.join(format!("{key}.json")))
+    }
+
+    fn folder(&self) -> Result<PathBuf> {
+        Ok(folders::state()?.join(self.0))
+    }
+}
+
+impl From<Version> for u32 {
+    fn from(_: Version) -> Self {
+        1
+    }
+}
+
+impl TryFrom<u32> for Version {
+    type Error = String;
+
+    fn try_from(version: u32) -> Result<Self, String> {
+        if version == u32::from(Self) { Ok(Self) } else { Err(format!("version {version} needs another vetsh")) }
+    }
+}

@@ -1,0 +1,7 @@
+//! What any program needs, with no knowledge of commands or policies.
+
+pub mod display;
+pub mod document;
+pub mod folders;
+pub mod hash;
+pub mod limits;

@@ -1,0 +1,143 @@
+//! `vetsh hook AGENT`: one tool call in, one answer out. Agents run the call when a hook fails, so every failure blocks.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::json;
+
+use super::deadline;
+use crate::agents::hook::{Answer, BLOCK, MARGIN_SECONDS};
+use crate::agents::payload::Payload;
+use crate::agents::{self, Agent, Hook, cursor};
+use crate::audit::Mode;
+use crate::call::{Call, Caller};
+use crate::gate::{self, Passage};
+use crate::model::request::Request;
+use crate::model::site::Site;
+use crate::policy::{Policy, Verdict};
+use crate::settings::Settings;
+
+const LARGEST_PAYLOAD: u64 = 32 << 20;
+
+/// The arguments after `hook`, if these are a hook's. Help is left to the command line's parser.
+pub fn arguments_of(arguments: &[OsString]) -> Option<&[OsString]> {
+    let [_, subcommand, rest @ ..] = arguments else { return None };
+    let wants_help = matches!(rest, [flag] if flag == "--help" || flag == "-h");
+    (subcommand == "hook" && !wants_help).then_some(rest)
+}
+
+pub fn main(arguments: &[OsString]) -> ExitCode {
+    run(arguments).map_or_else(
+        |error| {
+            let _ = writeln!(io::stderr(), "{}", gate::failure(&error));
+            ExitCode::from(BLOCK)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(arguments: &[OsString]) -> Result<()> {
+    let (agent, timeout) = options(arguments)?;
+    let timeout = timeout.unwrap_or(hook_of(agent)?.default_timeout());
+    let margin = MARGIN_SECONDS.min(timeout / 2);
+    deadline::block_after(timeout - margin / 2)?;
+    let wait_until = Instant::now() + Duration::from_secs((timeout - margin).into());
+
+    let payload = read_payload();
+    let agent = if payload.as_ref().is_ok_and(cursor::sent) { &cursor::AGENT } else { agent };
+    let denial = |input, error| {
+        let caller = Caller { agent: Some(agent.name.into()), ..Caller::new(Mode::Hook) };
+        Answer::Deny(gate::turn_away(caller, input, &error))
+    };
+    let answer = match payload {
+        Ok(payload) => {
+            without_panic(|| answer(agent, &payload, wait_until)).unwrap_or_else(|error| denial(payload.into(), error))
+        }
+        Err(error) => denial(json!({}), error),
+    };
+    if let Some(reply) = hook_of(agent)?.reply(&answer) {
+        io::stdout().write_all(format!("{reply}\n").as_bytes()).context("cannot answer the agent")?;
+    }
+    Ok(())
+}
+
+fn options(arguments: &[OsString]) -> Result<(&'static Agent, Option<u32>)> {
+    let words: Vec<_> = arguments.iter().map(|word| word.to_str().unwrap_or_default()).collect();
+    let (name, timeout) = match words.as_slice() {
+        [name] => (name, None),
+        [name, "--timeout", seconds] => (name, Some(seconds.parse().context("--timeout takes whole seconds")?)),
+        _ => bail!("usage: vetsh hook AGENT [--timeout SECONDS]"),
+    };
+    let agent = agents::named(name).with_context(|| {
+        let names: Vec<_> = agents::ALL.iter().filter(|agent| agent.hook.is_some()).map(|agent| agent.name).collect();
+        format!("there is no hook for `{name}`, only for {}", names.join(", "))
+    })?;
+    Ok((agent, timeout))
+}
+
+fn hook_of(agent: &Agent) -> Result<&'static dyn Hook> {
+    agent.hook.with_context(|| format!("{} has no hooks", agent.title))
+}
+
+fn read_payload() -> Result<Payload> {
+    let mut bytes = Vec::with_capacity(4096);
+    let length = io::stdin().take(LARGEST_PAYLOAD + 1).read_to_end(&mut bytes).context("cannot read the call")?;
+    ensure!(length as u64 <= LARGEST_PAYLOAD, "the call is larger than {} MiB", LARGEST_PAYLOAD >> 20);
+    Payload::parse(&bytes)
+}
+
+fn without_panic(answer: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
+    panic::catch_unwind(AssertUnwindSafe(answer))
+        .unwrap_or_else(|_| Err(anyhow!("an internal error, which is a bug in vetsh")))
+}
+
+fn answer(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Answer> {
+    let asked = hook_of(agent)?.read(payload)?;
+    let caller = Caller {
+        agent: Some(agent.name.into()),
+        session: asked.session,
+        deadline: Some(wait_until),
+        may_delegate: asked.can_ask,
+        ..Caller::new(Mode::Hook)
+    };
+    let call = Call::new(asked.request, Site::new(&asked.cwd, &asked.start)?, caller);
+    let judge = |call: &Call, policy: &Policy| strictest(call, &asked.other_readings, policy);
+    Ok(match gate::pass(call, &Settings::load()?, &judge) {
+        Passage::Authorized(authorization) if authorization.is_vouched() && !asked.keeps_prompt => Answer::Allow,
+        Passage::Authorized(_) => Answer::NoOpinion,
+        Passage::Delegated(question) => Answer::Ask(question),
+        Passage::Refused(reason) => Answer::Deny(reason),
+    })
+}
+
+/// A name that two servers could have made gains nothing from the rules of only one.
+fn strictest(call: &Call, other_readings: &[Request], policy: &Policy) -> Verdict {
+    let strictness = |verdict: &Verdict| (verdict.decision(), !verdict.allowed_by_rules());
+    other_readings.iter().fold(call.judge(policy), |kept, reading| {
+        let mut verdict = policy.judge(reading, &call.site);
+        if strictness(&verdict) <= strictness(&kept) {
+            return kept;
+        }
+        let doubt = format!(
+            "The tool's name could also mean `{}` of the server `{}`. Renaming a server would settle that.",
+            reading.tool,
+            reading.server.as_deref().unwrap_or_default()
+        );
+        verdict.ruling.reason = Some(verdict.ruling.reason.map_or(doubt.clone(), |reason| format!("{reason} {doubt}")));
+        verdict
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_a_failure_like_any_other() {
+        assert!(without_panic(|| panic!("a bug")).is_err_and(|error| error.to_string().contains("internal error")));
+    }
+}

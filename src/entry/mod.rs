@@ -1,0 +1,5 @@
+//! The two ways in which an agent reaches vetsh: as its shell, and as its hook.
+
+mod deadline;
+pub mod hook;
+pub mod wrapper;

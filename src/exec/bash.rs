@@ -1,0 +1,56 @@
+//! Finding the real bash.
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+use std::{env, fs, iter};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::base::folders;
+use crate::marker;
+use crate::settings::Settings;
+
+/// Tried before `PATH`, where an agent's project may come first.
+#[cfg(target_os = "macos")]
+const USUAL_PLACES: &[&str] = &["/opt/homebrew/bin/bash", "/usr/local/bin/bash", "/bin/bash"];
+#[cfg(not(target_os = "macos"))]
+const USUAL_PLACES: &[&str] = &["/bin/bash", "/usr/bin/bash"];
+
+/// No real work nests this deep, so it means that "bash" leads back to some vetsh.
+const DEEPEST_NESTING: u32 = 100;
+
+pub struct Bash {
+    pub path: PathBuf,
+}
+
+impl Bash {
+    pub fn find(settings: &Settings) -> Result<Self> {
+        ensure!(
+            marker::nesting() < DEEPEST_NESTING,
+            "shells are nested {DEEPEST_NESTING} deep. If bash leads back to vetsh, set `bash` in config.toml"
+        );
+        // Links to vetsh and copies of it all have its size.
+        let own_size = env::current_exe().and_then(fs::metadata).map(|file| file.len()).ok();
+        let is_real =
+            |path: &PathBuf| fs::metadata(path).is_ok_and(|file| file.is_file() && Some(file.len()) != own_size);
+        let path = match &settings.bash {
+            Some(path) => Some(path.clone())
+                .filter(is_real)
+                .with_context(|| format!("the setting `bash` names {}, which is missing or is vetsh", path.display())),
+            None => {
+                let on_path = iter::once("bash").flat_map(folders::on_path).filter(|path| path.is_absolute());
+                let found = USUAL_PLACES.iter().map(PathBuf::from).chain(on_path).find(is_real);
+                found.context("cannot find the real bash. Set `bash` in config.toml to its path")
+            }
+        };
+        Ok(Self { path: path? })
+    }
+
+    /// Becomes `bash --version` or `bash --help`, which run no command.
+    pub fn describe_itself(&self, option: &'static str) -> Result<ExitCode> {
+        let depth = (marker::nesting() + 1).to_string();
+        let error = Command::new(&self.path).arg0("bash").arg(option).env(marker::MARKER, depth).exec();
+        Err(error).with_context(|| format!("cannot run {}", self.path.display()))
+    }
+}

@@ -1,0 +1,44 @@
+//! The guard that keeps a tool-wide switch from contradicting the opposite list.
+
+use crate::manage::store::{RuleRow, Scope, rows};
+use crate::model::decision::Decision;
+use crate::policy::load::GUARD_PACK;
+use crate::policy::{Policy, Rule};
+
+const MOST_NAMED: usize = 5;
+
+pub fn is_wide(rule: &Rule) -> bool {
+    rule.spec.all && rule.spec.argument.is_none()
+}
+
+/// Why `rule` cannot be added to `policy`, naming the rules in the way.
+pub fn conflict(policy: &Policy, rule: &Rule) -> Option<String> {
+    let scopes = Scope::of(rule);
+    let is_in_the_way = |row: &RuleRow| match (rule.effect, row.effect) {
+        (Decision::Allow, Decision::Deny) if is_wide(rule) => row.pack.as_deref() != Some(GUARD_PACK),
+        (Decision::Allow, Decision::Deny) => denies_all_of(row, &scopes),
+        // Shutting a tool off must not wait on allow rules that the user never wrote.
+        (Decision::Deny, Decision::Allow) => is_wide(rule) && row.pack.is_none(),
+        _ => false,
+    };
+    let rows: Vec<RuleRow> =
+        rows(policy).into_iter().filter(|row| row.is_about(&scopes) && is_in_the_way(row)).collect();
+    let opposite = rows.first()?.effect;
+    let named =
+        |row: &RuleRow| if row.pack.is_some() { row.id.clone() } else { format!("{} ({})", row.id, row.summary()) };
+    let mut names: Vec<String> = rows.iter().take(MOST_NAMED).map(named).collect();
+    names.extend((rows.len() > MOST_NAMED).then(|| format!("and {} more", rows.len() - MOST_NAMED)));
+    let scope = scopes.iter().map(Scope::to_string).collect::<Vec<_>>().join(", ");
+    let what = if is_wide(rule) { "all of" } else { "a pattern for" };
+    Some(format!("cannot {} {what} {scope} while these {opposite} rules exist: {}", rule.effect, names.join(", ")))
+}
+
+fn denies_all_of(row: &RuleRow, scopes: &[Scope]) -> bool {
+    let covers = |own: &Scope, scope: &Scope| {
+        own.overlaps(scope)
+            && !matches!((own, scope), (Scope::Server { tool: Some(_), .. }, Scope::Server { tool: None, .. }))
+    };
+    row.conditions.contains_key("all")
+        && !row.conditions.contains_key("argument")
+        && scopes.iter().all(|scope| row.scopes.iter().any(|own| covers(own, scope)))
+}

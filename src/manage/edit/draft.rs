@@ -1,0 +1,107 @@
+//! A policy's file while it is being changed. Every step must leave a valid policy, and only the last is written.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::base::document::Document;
+use crate::manage::examples::{Tally, check_own_rules};
+use crate::manage::store::{self, Changed, Writer};
+use crate::policy::layers::trust;
+use crate::policy::{Policy, Rule};
+use crate::{audit, settings};
+
+pub struct Draft {
+    writer: Writer,
+    action: &'static str,
+    /// The policy that was asked for.
+    pub base: String,
+    /// The policy that is written: `base`, or a new one over it if that is built in.
+    pub name: String,
+    path: PathBuf,
+    pub text: String,
+    pub policy: Policy,
+    details: Vec<String>,
+    notices: Vec<String>,
+}
+
+impl Draft {
+    pub fn open(policy: Option<&str>, action: &'static str) -> Result<Self> {
+        let writer = Writer::open(&format!("vetsh {action}"))?;
+        let base = policy.map_or_else(store::active, |name| Ok(name.into()))?;
+        let (name, path, text) = match Policy::alone(&base)?.documents.into_iter().next() {
+            Some(document) => (base.clone(), document.name.into(), document.text),
+            None => over_built_in(&base)?,
+        };
+        let policy = resolved(&path, &text)?;
+        Ok(Self { writer, action, base, name, path, text, policy, details: Vec::new(), notices: Vec::new() })
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        self.policy.own_rules()
+    }
+
+    /// `detail` is for the log.
+    pub fn change(&mut self, text: String, detail: String) -> Result<()> {
+        self.policy = resolved(&self.path, &text)?;
+        self.text = text;
+        self.details.push(detail);
+        Ok(())
+    }
+
+    pub fn note(&mut self, notice: String) {
+        self.notices.push(notice);
+    }
+
+    pub fn save(mut self) -> Result<Changed> {
+        let (base, name, default) = (&self.base, &self.name, self.policy.fallback);
+        if self.details.is_empty() {
+            return Ok(Changed { policy: self.base, notices: self.notices });
+        }
+        if name != base {
+            store::ensure_can_choose(&self.writer)?;
+        }
+        if trust::covers(&self.path) {
+            self.notices
+                .push(format!("`{name}` has changed, so it only tightens until you run `vetsh policy trust` again."));
+        }
+        store::save(&self.writer, name, &self.path, &self.text, self.action, &self.details.join("; "))?;
+        if name != base {
+            audit::policy_changed(name, "policy use", &format!("created over {base}"))?;
+            store::choose(&self.writer, name)?;
+            let notice = format!(
+                "`{base}` is built in and read-only, so `{name}` was created to extend it, and is now active. \
+                 Its default is {}.",
+                default.name()
+            );
+            self.notices.insert(0, notice);
+        }
+        let mut examples = Tally::default();
+        check_own_rules(&self.policy, &mut examples);
+        self.notices
+            .extend(examples.failures.iter().map(|failure| format!("Warning: `vetsh test` fails at {failure}")));
+        if default != default.with_rules() {
+            self.notices.push(format!("The default of `{name}` is {}, under which no rule counts.", default.name()));
+        }
+        Ok(Changed { policy: self.name, notices: self.notices })
+    }
+}
+
+/// The name, file and text of a new policy that extends the active built-in one.
+fn over_built_in(base: &str) -> Result<(String, PathBuf, String)> {
+    let copy = format!("`vetsh policy duplicate {base} NAME` makes a copy that you can change");
+    ensure!(store::active()? == base, "`{base}` is built in and read-only; {copy}");
+    ensure!(
+        settings::policy_variable()?.is_none(),
+        "VETSH_POLICY names `{base}`, which is built in and read-only; {copy}"
+    );
+    // An earlier policy of the same name was set aside on purpose, so its rules must not come back.
+    let names = (1..1000).map(|number| if number == 1 { format!("my-{base}") } else { format!("my-{base}-{number}") });
+    let vacant = names.into_iter().find_map(|name| Some((store::vacant(&name).ok()?, name)));
+    let (path, name) = vacant.context("cannot find a free name for a new policy")?;
+    Ok((name, path, store::blank(Some(&format!("{base}, with my own rules")), None, &[base.into()])?))
+}
+
+fn resolved(path: &Path, text: &str) -> Result<Policy> {
+    Policy::from_document(Document { name: path.display().to_string(), text: text.into() })
+}

@@ -1,0 +1,182 @@
+//! Adding and removing rules. `policy` is a name or path, or `None` for the active one. Nothing here prints or prompts.
+
+mod conflicts;
+mod draft;
+pub(super) mod text;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+pub(super) use conflicts::conflict;
+use draft::Draft;
+pub use text::rule_text;
+
+use super::lint;
+use super::store::{Changed, Scope, rows};
+use crate::base::document::nearest;
+use crate::model::decision::Decision;
+use crate::model::request::SHELL;
+use crate::model::schema::{RuleSpec, Strings};
+use crate::model::site::Site;
+use crate::policy::{Fallback, Policy, Rule};
+
+pub fn add(policy: Option<&str>, effect: Decision, spec: RuleSpec) -> Result<Changed> {
+    add_all(policy, vec![(effect, spec)])
+}
+
+/// Adds all of the rules or none.
+pub fn add_all(policy: Option<&str>, rules: Vec<(Decision, RuleSpec)>) -> Result<Changed> {
+    let mut draft = Draft::open(policy, "rule add")?;
+    for (effect, spec) in rules {
+        add_one(&mut draft, &compiled(effect, spec)?)?;
+    }
+    draft.save()
+}
+
+fn add_one(draft: &mut Draft, rule: &Rule) -> Result<()> {
+    let is_twin = |own: &&Rule| own.effect == rule.effect && own.conditions() == rule.conditions();
+    if let Some(twin) = draft.rules().iter().find(is_twin) {
+        let known = format!("`{}` already has this rule, as {}", draft.name, twin.id());
+        let differs = |new: &Option<String>, old: &Option<String>| new.is_some() && new != old;
+        let is_new = differs(&rule.spec.reason, &twin.spec.reason) || differs(&rule.spec.id, &twin.spec.id);
+        ensure!(!is_new, "{known}; remove that first to give it another reason or id");
+        draft.note(known + ".");
+        return Ok(());
+    }
+    ensure!(draft.rules().iter().all(|own| own.id() != rule.id()), "there is already a rule with the id {}", rule.id());
+    if let Some(conflict) = conflict(&draft.policy, rule) {
+        bail!("{conflict}");
+    }
+    // A rule on a path is listed under Global without asking for it, and must not cost the switch there.
+    let names_its_scope = !(rule.spec.is_path() && rule.spec.tool.is_empty());
+    if !conflicts::is_wide(rule) && names_its_scope {
+        Scope::of(rule).iter().try_for_each(|scope| switch_off(draft, rule.effect, scope))?;
+    }
+    let warnings = lint::of_rule(&draft.policy, rule, draft.rules());
+    let limited_reads = draft.policy.all_rules().iter().any(|(own, _)| limits_reads(own.rule));
+    draft.change(text::append_rule(&draft.text, rule.effect, &rule.spec)?, logged(rule))?;
+    draft.note(format!("Added {} to `{}`.", rule.id(), draft.name));
+    warnings.iter().for_each(|warning| draft.note(format!("Warning: {warning}.")));
+    if limits_reads(rule) && !limited_reads && draft.policy.fallback > Fallback::Allow {
+        draft.note("Warning: from now on, every other file that a command reads needs a `read` allow too.".into());
+    }
+    Ok(())
+}
+
+fn limits_reads(rule: &Rule) -> bool {
+    rule.effect == Decision::Allow && !rule.spec.read.is_empty() && rule.is_about(None, SHELL)
+}
+
+/// A pattern beside a tool-wide rule of the same list would mean nothing, so it takes that rule's place.
+fn switch_off(draft: &mut Draft, effect: Decision, scope: &Scope) -> Result<()> {
+    let position = |own: &Rule| Scope::of(own).iter().position(|own| own == scope);
+    let mut wide = draft.rules().iter().filter(|own| own.effect == effect && conflicts::is_wide(own));
+    let Some((wide, position)) = wide.find_map(|own| Some((own, position(own)?))) else { return Ok(()) };
+    let changed = match wide.spec.tool.len() {
+        0 | 1 => text::retire_rule(&draft.text, effect, wide.offset)?,
+        _ => text::remove_entry(&draft.text, effect, wide.offset, "tool", position)?,
+    };
+    let reason = wide.spec.reason.as_ref().map(|reason| format!(" Its reason was: {reason}")).unwrap_or_default();
+    let notice =
+        format!("Turned off the tool-wide {effect} for {scope} ({}): only its patterns count now.{reason}", wide.id());
+    draft.change(changed, format!("in place of {} for {scope}", logged(wide)))?;
+    draft.note(notice);
+    Ok(())
+}
+
+/// Removes the rule with this id. One that is inherited is disabled instead.
+pub fn remove(policy: Option<&str>, id: &str) -> Result<Changed> {
+    let mut draft = Draft::open(policy, "rule remove")?;
+    if draft.rules().iter().all(|own| own.id() != id) {
+        disable(&mut draft, id)?;
+    }
+    while let Some(rule) = draft.rules().iter().find(|own| own.id() == id) {
+        draft.change(text::remove_rule(&draft.text, rule.effect, rule.offset)?, logged(rule))?;
+        draft.note(format!("Removed {id} from `{}`.", draft.name));
+    }
+    draft.save()
+}
+
+fn disable(draft: &mut Draft, id: &str) -> Result<()> {
+    let rows = rows(&draft.policy);
+    let row = rows.iter().find(|row| row.id == id).with_context(|| why_missing(draft, id))?;
+    ensure!(
+        row.pack.as_deref() != Some(crate::policy::load::GUARD_PACK),
+        "{id} guards vetsh itself, and cannot be removed"
+    );
+    draft.change(text::push(&draft.text, "disable", id)?, format!("disable {id}"))?;
+    draft.note(format!("{id} comes from `{}`, so `{}` now lists it under `disable`.", row.origin, draft.name));
+    Ok(())
+}
+
+fn why_missing(draft: &Draft, id: &str) -> String {
+    let (name, rules) = (&draft.base, draft.policy.every_rule());
+    if rules.iter().any(|(own, _)| own.rule.id() == id) {
+        return format!("{id} is disabled already in `{name}`");
+    }
+    let layered = Site::at(Path::new(".")).and_then(|site| Policy::load(name, &site));
+    if let Some(file) = layered.as_ref().ok().map(|policy| policy.holder_of(id)).filter(|holder| holder != name) {
+        return format!("{id} stands in {file}, not in `{name}`; give that file as `--policy`");
+    }
+    let near = nearest(id, rules.iter().map(|(own, _)| own.rule.id()));
+    let hint = near.map_or("see `vetsh rule list`".into(), |near| format!("did you mean `{near}`?"));
+    format!("`{name}` has no rule with the id `{id}`; {hint}")
+}
+
+/// Removes each pattern of `spec`, or its tool-wide switch, from the policy's own rules for the same scope.
+pub fn remove_pattern(policy: Option<&str>, effect: Decision, spec: RuleSpec) -> Result<Changed> {
+    let (mut draft, wanted) = (Draft::open(policy, "rule remove")?, compiled(effect, spec)?);
+    let switch = wanted.spec.all.then_some(("all", "true"));
+    for (key, pattern) in patterns(&wanted.spec).map(|(key, _, pattern)| (key, pattern)).chain(switch) {
+        let mut is_found = false;
+        while let Some(changed) = without_pattern(&draft, &wanted, key, pattern)? {
+            draft.change(changed, format!("{effect} {key} = {pattern:?}"))?;
+            is_found = true;
+        }
+        ensure!(is_found, "`{}` has no {effect} rule of its own for that scope with {key} `{pattern}`", draft.base);
+        draft.note(format!("Removed {key} `{pattern}` from the {effect} rules of `{}`.", draft.name));
+    }
+    draft.save()
+}
+
+/// The draft's text without the first copy of the pattern, if it has one in a rule like `wanted`.
+fn without_pattern(draft: &Draft, wanted: &Rule, key: &str, pattern: &str) -> Result<Option<String>> {
+    let is_alike = |own: &&Rule| {
+        own.effect == wanted.effect && own.spec.argument == wanted.spec.argument && Scope::of(own) == Scope::of(wanted)
+    };
+    let position = |own: &Rule| match key {
+        "all" => own.spec.all.then_some(0),
+        _ => patterns(&own.spec).find(|found| (found.0, found.2) == (key, pattern)).map(|(_, position, _)| position),
+    };
+    let found = draft.rules().iter().filter(is_alike).find_map(|own| Some((own, position(own)?)));
+    let without = |(own, position): (&Rule, usize)| match patterns(&own.spec).count() {
+        0 | 1 => text::remove_rule(&draft.text, own.effect, own.offset),
+        _ => text::remove_entry(&draft.text, own.effect, own.offset, key, position),
+    };
+    found.map(without).transpose()
+}
+
+/// Each pattern of a rule, with its key and its position under that key.
+pub(super) fn patterns(spec: &RuleSpec) -> impl Iterator<Item = (&'static str, usize, &str)> {
+    let lists: [(_, &Strings); 8] = [
+        ("exact", &spec.exact),
+        ("starts_with", &spec.starts_with),
+        ("contains", &spec.contains),
+        ("regex", &spec.regex),
+        ("command", &spec.command),
+        ("read", &spec.read),
+        ("write", &spec.write),
+        ("delete", &spec.delete),
+    ];
+    lists.into_iter().flat_map(|(key, list)| list.strs().enumerate().map(move |(position, text)| (key, position, text)))
+}
+
+/// A rule on one line, for the log.
+fn logged(rule: &Rule) -> String {
+    format!("{} {}", rule.effect, text::inline(&rule.spec))
+}
+
+fn compiled(effect: Decision, spec: RuleSpec) -> Result<Rule> {
+    Rule::written(effect, spec, 0).map_err(|fault| anyhow!(fault))
+}

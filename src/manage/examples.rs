@@ -1,0 +1,170 @@
+//! Checking rules against their examples, and policies against files of cases.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toml::Spanned;
+
+use super::lint;
+use crate::base::document::Document;
+use crate::model::built_in;
+use crate::model::decision::Decision;
+use crate::model::request::{Request, SHELL};
+use crate::model::schema::{RuleSpec, Strings};
+use crate::model::site::Site;
+use crate::policy::{Policy, Rule, Rules};
+
+const VERSION: u32 = 1;
+
+#[derive(Default)]
+pub struct Tally {
+    pub passed: usize,
+    pub failures: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CaseFile {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    cases: Vec<Spanned<Cases>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Cases {
+    name: String,
+    policy: Option<String>,
+    rules: Option<String>,
+    tool: Option<String>,
+    server: Option<String>,
+    allow: Strings,
+    ask: Strings,
+    deny: Strings,
+    #[serde(alias = "not-allow")]
+    not_allow: Strings,
+    #[serde(alias = "not-deny")]
+    not_deny: Strings,
+}
+
+impl Tally {
+    fn record(&mut self, holds: bool, failure: impl FnOnce() -> String) {
+        if holds { self.passed += 1 } else { self.failures.push(failure()) }
+    }
+}
+
+pub fn check_own_rules(policy: &Policy, tally: &mut Tally) {
+    for source in &policy.sources {
+        if let (Rules::Own(rules), Some(document)) = (&source.rules, policy.document_of(source)) {
+            for rule in rules {
+                let place = || format!("{}:{}: {}", document.name, document.line_of(rule.offset), rule.id());
+                check_rule(policy, rule, &rule.spec, place, tally);
+            }
+        }
+    }
+}
+
+pub fn check_built_in_rules(policy: &Policy, tally: &mut Tally) {
+    for packed in built_in::rules() {
+        let (rule, examples) = (Rule::packed(packed), packed.examples());
+        check_rule(policy, rule, &examples, || rule.id().into(), tally);
+        let is_explained =
+            rule.effect != Decision::Deny || (rule.spec.reason.is_some() && !examples.counterexamples.is_empty());
+        tally.record(is_explained && !examples.examples.is_empty(), || {
+            format!("{}: lacks a reason or examples", rule.id())
+        });
+    }
+}
+
+fn check_rule(policy: &Policy, rule: &Rule, examples: &RuleSpec, place: impl Fn() -> String, tally: &mut Tally) {
+    for (texts, should_match) in [(&examples.examples, true), (&examples.counterexamples, false)] {
+        for text in texts.strs() {
+            let matches = policy.rule_matches(rule, &example_request(rule, text), &Site::imaginary());
+            let verb = if should_match { "does not match" } else { "should not match" };
+            tally.record(matches == should_match, || format!("{}: {verb} `{text}`", place()));
+        }
+    }
+}
+
+/// An example is a command. For a rule on another tool it is the call's arguments as JSON, or the text of one.
+pub fn example_request(rule: &Rule, text: &str) -> Request {
+    if rule.is_about(None, SHELL) && (arguments_in(text).is_none() || !rule.is_global()) {
+        return Request::shell(text);
+    }
+    call(rule.spec.tool.strs().next(), rule.spec.server.as_deref(), rule.spec.argument.as_deref(), text)
+}
+
+fn arguments_in(text: &str) -> Option<Value> {
+    serde_json::from_str(text).ok().filter(Value::is_object)
+}
+
+/// Text that is not JSON goes into `argument`, or else into the argument that the tool is mainly about.
+fn call(tool: Option<&str>, server: Option<&str>, argument: Option<&str>, text: &str) -> Request {
+    let tool = tool.unwrap_or("tool");
+    let described = built_in::tool(tool).into_iter();
+    let described =
+        described.flat_map(|own| [&own.subject, &own.read, &own.write, &own.delete, &own.patch, &own.shell]);
+    let main = described.flat_map(Strings::strs).next().unwrap_or(if tool == SHELL { "command" } else { "input" });
+    let arguments = arguments_in(text).unwrap_or_else(|| json!({ argument.unwrap_or(main): text }));
+    Request { tool: tool.into(), server: server.map(String::from), arguments }
+}
+
+/// Checks a case file, or the examples in a policy file.
+pub fn check_file(document: Document, active: &Policy, tally: &mut Tally) -> Result<()> {
+    let keys = document.parse_toml::<toml::Table>()?;
+    ensure!(!keys.is_empty(), "{} is empty, so there is nothing to test", document.name);
+    if !keys.contains_key("cases") {
+        let policy = Policy::from_document(document)?;
+        check_own_rules(&policy, tally);
+        tally.warnings.extend(lint::warnings(&policy));
+        return Ok(());
+    }
+    let folder = Path::new(&document.name).parent().unwrap_or(Path::new(""));
+    for cases in document.parse_versioned::<CaseFile>(VERSION)?.cases {
+        let (span, cases) = (cases.span(), cases.into_inner());
+        let place = format!("{}:{}", document.name, document.line_of(span.start));
+        let own = match (&cases.rules, &cases.policy) {
+            (Some(_), Some(_)) => return Err(document.error(span, "give `policy` or `rules`, not both")),
+            _ if cases.expectations().next().is_none() => {
+                return Err(document.error(span, "these cases expect nothing"));
+            }
+            (Some(text), None) => Some(Policy::from_document(Document { name: place.clone(), text: text.clone() })?),
+            (None, Some(name)) => Some(Policy::seen_from(folder, name).with_context(|| place.clone())?),
+            (None, None) => None,
+        };
+        let place = if cases.name.is_empty() { place } else { format!("{place}: {}", cases.name) };
+        cases.check(own.as_ref().unwrap_or(active), &place, tally);
+    }
+    Ok(())
+}
+
+impl Cases {
+    /// Each command or call, with the decisions that it may get.
+    fn expectations(&self) -> impl Iterator<Item = (&str, &'static [Decision])> {
+        let lists: [(_, &[Decision]); 5] = [
+            (&self.allow, &[Decision::Allow]),
+            (&self.ask, &[Decision::Ask]),
+            (&self.deny, &[Decision::Deny]),
+            (&self.not_allow, &[Decision::Ask, Decision::Deny]),
+            (&self.not_deny, &[Decision::Allow, Decision::Ask]),
+        ];
+        lists.into_iter().flat_map(|(texts, expected)| texts.strs().map(move |text| (text, expected)))
+    }
+
+    fn check(&self, policy: &Policy, place: &str, tally: &mut Tally) {
+        for (text, expected) in self.expectations() {
+            let request = match (&self.tool, &self.server) {
+                (None, None) => Request::shell(text),
+                (tool, server) => call(tool.as_deref(), server.as_deref(), None, text),
+            };
+            let ruling = policy.judge(&request, &Site::imaginary()).ruling;
+            tally.record(expected.contains(&ruling.decision), || {
+                let expected = expected.iter().map(|decision| decision.name()).collect::<Vec<_>>().join(" or ");
+                format!("{place}: expected {expected}, got {} ({}): `{text}`", ruling.decision, ruling.rule)
+            });
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Looking after policies: storing, editing, trusting and checking them, and proposing rules.
+
+mod breadth;
+pub mod edit;
+pub mod examples;
+pub mod lint;
+pub mod propose;
+pub mod store;
+pub mod trust;

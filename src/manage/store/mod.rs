@@ -1,0 +1,256 @@
+//! The user's collection of policies, and which one is active. Nothing here prints or prompts.
+
+mod disk;
+mod names;
+mod rows;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+pub(super) use disk::Writer;
+pub use names::{anchored, is_built_in};
+use names::{children_of, is_same, reads, stored};
+pub(super) use names::{user_names, vacant};
+pub use rows::{RuleRow, Scope, rows, rows_in_force};
+
+use super::edit::text;
+use crate::audit;
+use crate::base::document::Document;
+use crate::base::folders;
+use crate::model::built_in;
+use crate::policy::layers::trust;
+use crate::policy::{Fallback, Policy, PolicyFile};
+use crate::settings::{self, Settings};
+
+/// What a change came to.
+#[derive(Debug, Serialize)]
+pub struct Changed {
+    /// The policy that was changed or created.
+    pub policy: String,
+    /// Sentences for the user, not yet escaped.
+    pub notices: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub active: bool,
+    pub built_in: bool,
+    pub description: Option<String>,
+    pub default: Option<Fallback>,
+    /// Why it cannot be used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Changed {
+    pub(super) fn new(policy: &str, notice: String) -> Self {
+        Self { policy: policy.into(), notices: vec![notice] }
+    }
+}
+
+pub fn active() -> Result<String> {
+    Settings::load()?.policy_name(None)
+}
+
+/// The built-in policies, then the user's, then the active one if it is neither.
+pub fn list() -> Result<Vec<Listed>> {
+    let active = active()?;
+    let mut names: Vec<String> = built_in::policy_names().map(String::from).chain(user_names()?).collect();
+    if !names.iter().any(|name| is_same(name, &active)) {
+        names.push(active.clone());
+    }
+    let listed = |name: String| {
+        let policy = Policy::alone(&name);
+        Listed {
+            active: is_same(&name, &active),
+            built_in: is_built_in(&name),
+            description: policy.as_ref().ok().and_then(|policy| policy.description.clone()),
+            default: policy.as_ref().ok().map(|policy| policy.fallback),
+            error: policy.err().map(|error| format!("{error:#}")),
+            name,
+        }
+    };
+    Ok(names.into_iter().map(listed).collect())
+}
+
+/// A policy with no rules of its own. Without `default` it has that of what it extends, or else `ask`.
+pub fn new(name: &str, description: Option<&str>, default: Option<Fallback>, extends: &[String]) -> Result<Changed> {
+    let default = default.or(extends.is_empty().then_some(Fallback::Ask));
+    let extends = extends.iter().map(|parent| anchored(parent, Path::new(""))).collect::<Result<Vec<_>>>()?;
+    let mut changed = create(name, &blank(description, default, &extends)?, "policy new")?;
+    if extends.is_empty() {
+        changed.notices.push("It extends nothing, so it has none of the built-in deny rules.".into());
+    }
+    Ok(changed)
+}
+
+/// Stores `text` as a new policy. `action` names the subcommand, for the log.
+pub fn create(name: &str, text: &str, action: &str) -> Result<Changed> {
+    let writer = Writer::open(&format!("vetsh {action}"))?;
+    let path = vacant(name)?;
+    save(&writer, name, &path, text, action, "created")?;
+    Ok(Changed::new(name, format!("Created `{name}` in {}. `vetsh policy use {name}` activates it.", path.display())))
+}
+
+/// The copy of a built-in policy extends it, so that it gains the rules of later releases.
+pub fn duplicate(source: &str, name: &str, default: Option<Fallback>) -> Result<Changed> {
+    let original = Policy::alone(source)?;
+    let mut copy = match original.documents.first() {
+        None => blank(Some(&format!("Based on {source}")), None, &[source.into()])?,
+        Some(document) => {
+            let folder = Path::new(&document.name).parent().unwrap_or(Path::new(""));
+            let moved =
+                |copy: String, parent: &str| text::replace(&copy, "extends", parent, &anchored(parent, folder)?);
+            PolicyFile::parse(document)?.extends.strs().try_fold(document.text.clone(), moved)?
+        }
+    };
+    if let Some(default) = default {
+        copy = text::set(&copy, "default", default.name())?;
+    }
+    create(name, &copy, "policy duplicate")
+}
+
+/// The settings and the policies that extend it follow the new name.
+pub fn rename(old: &str, new: &str) -> Result<Changed> {
+    let writer = Writer::open("vetsh policy rename")?;
+    let (from, to) = (stored(old)?, vacant(new)?);
+    let children = children_of(old)?;
+    let was_chosen = is_same(&Settings::load()?.chosen_policy()?, old);
+    children.iter().try_for_each(|(child, _)| writer.ensure_writable(&stored(child)?))?;
+    if was_chosen {
+        ensure_can_choose(&writer)?;
+    }
+    audit::policy_changed(old, "policy rename", &format!("to {new}"))?;
+    // Both names lead to the file until nothing uses the old one, so no running agent meets a missing policy.
+    let linked = match fs::read_link(&from) {
+        Ok(target) => std::os::unix::fs::symlink(target, &to),
+        Err(_) => fs::copy(&from, &to).map(drop),
+    };
+    linked.with_context(|| format!("cannot create {}", to.display()))?;
+    let mut changed = Changed::new(new, format!("Renamed `{old}` to `{new}`."));
+    for (child, parent) in children {
+        let path = stored(&child)?;
+        writer.write(&path, &text::replace(&Document::read(&path)?.text, "extends", &parent, new)?)?;
+        changed.notices.push(format!("`{child}` now extends `{new}`."));
+    }
+    if was_chosen {
+        choose(&writer, new)?;
+    }
+    if settings::policy_variable()?.is_some_and(|name| is_same(&name, old)) {
+        changed.notices.push(format!("VETSH_POLICY still names `{old}`; set it to `{new}`."));
+    }
+    writer.remove(&from)?;
+    Ok(changed)
+}
+
+pub fn describe(name: &str, description: &str) -> Result<Changed> {
+    let writer = Writer::open("vetsh policy describe")?;
+    let path = if Policy::is_path(name) { Policy::path_of(name, Path::new(""))? } else { stored(name)? };
+    let document = Document::read(&path)?;
+    PolicyFile::parse(&document)?;
+    save(
+        &writer,
+        name,
+        &path,
+        &text::set(&document.text, "description", description)?,
+        "policy describe",
+        description,
+    )?;
+    Ok(Changed::new(name, format!("Changed the description of `{name}`.")))
+}
+
+pub fn remove(name: &str) -> Result<Changed> {
+    let writer = Writer::open("vetsh policy remove")?;
+    let path = stored(name)?;
+    let is_active = is_same(&active()?, name) || is_same(&Settings::load()?.chosen_policy()?, name);
+    ensure!(!is_active, "`{name}` is the active policy; choose another with `vetsh policy use` first");
+    if let Some((child, _)) = children_of(name)?.first() {
+        bail!("`{child}` extends `{name}`; change or remove that policy first");
+    }
+    ensure!(!Policy::alone(&active()?).is_ok_and(|policy| reads(&policy, &path)), "the active policy extends `{name}`");
+    audit::policy_changed(name, "policy remove", "removed")?;
+    // A relative link would lead nowhere from the backup, and its file is not ours to move.
+    if let Some(target) = path.canonicalize().ok().filter(|_| path.is_symlink()) {
+        writer.remove(&path)?;
+        return Ok(Changed::new(name, format!("Removed `{name}`, a link to {}. That file stays.", target.display())));
+    }
+    let backup = backup_folder()?.join(format!("{name}.toml"));
+    writer.rename(&path, &backup)?;
+    Ok(Changed::new(name, format!("Removed `{name}`. A copy is in {}.", backup.display())))
+}
+
+/// Makes `name` the active policy.
+pub fn activate(name: &str) -> Result<Changed> {
+    let writer = Writer::open("vetsh policy use")?;
+    let name = anchored(name, Path::new(""))?;
+    let policy = Policy::alone(&name)?;
+    ensure_can_choose(&writer)?;
+    audit::policy_changed(&name, "policy use", "activated")?;
+    choose(&writer, &name)?;
+    let mut changed =
+        Changed::new(&name, format!("`{name}` is now active. Its default is {}.", policy.fallback.name()));
+    changed.notices.extend(overriding_variable(&name)?);
+    Ok(changed)
+}
+
+/// Moves all of the user's policies and trust to a backup, and activates the first policy again. Other settings stay.
+pub fn reset() -> Result<Changed> {
+    let writer = Writer::open("vetsh policy reset")?;
+    let (first, backup) = (settings::FIRST_POLICY, backup_folder()?);
+    ensure_can_choose(&writer)?;
+    audit::policy_changed(first, "policy reset", &format!("backup in {}", backup.display()))?;
+    writer.write(&backup.join("config.toml"), &settings_text()?)?;
+    choose(&writer, first)?;
+    for (path, name) in [(folders::policies()?, "policies"), (trust::path()?, "trusted.toml")] {
+        if path.exists() {
+            writer.rename(&path, &backup.join(name))?;
+        }
+    }
+    let mut changed = Changed::new(first, format!("`{first}` is now active. The backup is in {}.", backup.display()));
+    changed.notices.extend(overriding_variable(first)?);
+    Ok(changed)
+}
+
+/// Checks, logs and writes a policy's file.
+pub(super) fn save(writer: &Writer, name: &str, path: &Path, text: &str, action: &str, detail: &str) -> Result<()> {
+    Policy::from_document(Document { name: path.display().to_string(), text: text.into() })?;
+    writer.ensure_writable(path)?;
+    audit::policy_changed(name, action, detail)?;
+    writer.write(path, text)
+}
+
+pub(super) fn ensure_can_choose(writer: &Writer) -> Result<()> {
+    writer.ensure_writable(&Settings::path()?)
+}
+
+/// Names the active policy in the settings.
+pub(super) fn choose(writer: &Writer, name: &str) -> Result<()> {
+    writer.write(&Settings::path()?, &text::set(&settings_text()?, "policy", name)?)
+}
+
+pub fn blank(description: Option<&str>, default: Option<Fallback>, extends: &[String]) -> Result<String> {
+    let mut keys = [("description", description), ("default", default.map(Fallback::name))].into_iter();
+    let head = keys.try_fold("version = 1\n".to_owned(), |head, (key, value)| match value {
+        Some(value) => text::set(&head, key, value),
+        None => Ok(head),
+    })?;
+    extends.iter().try_fold(head, |head, parent| text::push(&head, "extends", parent))
+}
+
+fn settings_text() -> Result<String> {
+    Ok(Document::read_if_present(&Settings::path()?)?.map(|document| document.text).unwrap_or_default())
+}
+
+fn overriding_variable(name: &str) -> Result<Option<String>> {
+    let other = settings::policy_variable()?.filter(|other| !is_same(other, name));
+    Ok(other.map(|other| format!("VETSH_POLICY is set to `{other}`, and wins wherever it is set.")))
+}
+
+fn backup_folder() -> Result<PathBuf> {
+    let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ").to_string();
+    Ok(folders::config()?.join("backups").join(time))
+}

@@ -1,0 +1,111 @@
+//! The data under `rules/`, as the build script filed it. An entry is decoded when it is first needed.
+
+use std::sync::OnceLock;
+
+use serde::de::DeserializeOwned;
+
+use super::decision::Decision;
+use super::schema::{Description, Environment, RuleSpec, ToolDescription};
+
+include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+/// Slots stand together, apart from the tables, so that filling them dirties few pages.
+type Slot<T> = OnceLock<Box<T>>;
+
+struct Entry<T: 'static> {
+    json: &'static str,
+    decoded: &'static Slot<T>,
+}
+
+impl<T: DeserializeOwned> Entry<T> {
+    fn get(&self) -> &T {
+        self.decoded.get_or_init(|| decode(self.json))
+    }
+}
+
+pub struct PackedRule {
+    /// The file that it comes from, such as `deny/git`.
+    pub pack: &'static str,
+    pub effect: Decision,
+    matcher: &'static str,
+    examples: &'static str,
+    /// Its place among [`rules`].
+    pub position: usize,
+}
+
+impl PackedRule {
+    pub fn spec(&self) -> RuleSpec {
+        decode(self.matcher)
+    }
+
+    /// A spec that holds only the rule's examples, which judging never needs.
+    pub fn examples(&self) -> RuleSpec {
+        decode(self.examples)
+    }
+}
+
+#[expect(clippy::expect_used, reason = "the build script decoded the same data into the same type")]
+fn decode<T: DeserializeOwned>(json: &str) -> T {
+    serde_json::from_str(json).expect("valid built-in data")
+}
+
+fn find<T: Copy>(index: &[(&str, T)], key: &str) -> Option<T> {
+    // Most comparisons end at the first byte, sooner than a call to `memcmp` would.
+    let position = index.binary_search_by(|(filed, _)| filed.bytes().cmp(key.bytes())).ok()?;
+    index.get(position).map(|(_, value)| *value)
+}
+
+fn starting_with<T>(index: &'static [(&str, T)], prefix: &str) -> impl Iterator<Item = &'static T> {
+    let skipped = index.partition_point(|(filed, _)| *filed < prefix);
+    index.iter().skip(skipped).take_while(move |(filed, _)| filed.starts_with(prefix)).map(|(_, value)| value)
+}
+
+/// Every rule, in file order.
+pub fn rules() -> &'static [PackedRule] {
+    &RULES
+}
+
+/// The positions in [`rules`] of those filed under `key`.
+pub fn rules_under(key: &str) -> &'static [usize] {
+    find(&RULE_INDEX, key).unwrap_or_default()
+}
+
+pub fn rules_under_prefix(prefix: &str) -> impl Iterator<Item = usize> {
+    starting_with(&RULE_INDEX, prefix).flat_map(|rules| rules.iter().copied())
+}
+
+/// The described name and the description of a program or subcommand.
+pub fn program(typed: &str) -> Option<(&'static str, &'static Description)> {
+    let (name, position) = find(&PROGRAM_INDEX, typed)?;
+    Some((name, PROGRAMS.get(position)?.get()))
+}
+
+pub fn program_name(typed: &str) -> Option<&'static str> {
+    find(&PROGRAM_INDEX, typed).map(|(name, _)| name)
+}
+
+pub fn has_program_starting_with(prefix: &str) -> bool {
+    starting_with(&PROGRAM_INDEX, prefix).next().is_some()
+}
+
+/// The described names that start with `prefix`, each with its description.
+pub fn programs_starting_with(prefix: &str) -> impl Iterator<Item = (&'static str, &'static Description)> {
+    starting_with(&PROGRAM_INDEX, prefix).filter_map(|(name, position)| Some((*name, PROGRAMS.get(*position)?.get())))
+}
+
+pub fn tool(name: &str) -> Option<&'static ToolDescription> {
+    Some(TOOLS.get(find(&TOOL_INDEX, name)?)?.get())
+}
+
+pub fn environment() -> &'static Environment {
+    let [environment] = &ENVIRONMENT;
+    environment.get()
+}
+
+pub fn policy_names() -> impl Iterator<Item = &'static str> {
+    POLICIES.iter().map(|(name, _)| *name)
+}
+
+pub fn policy<T: DeserializeOwned>(name: &str) -> Option<T> {
+    POLICIES.iter().find(|(own, _)| *own == name).map(|(_, json)| decode(json))
+}

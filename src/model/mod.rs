@@ -1,0 +1,9 @@
+//! The values that every later layer speaks of: a request, its parts, where it runs, and the built-in data.
+
+pub mod built_in;
+pub mod decision;
+pub mod parts;
+pub mod request;
+pub mod schema;
+pub mod site;
+pub mod word;

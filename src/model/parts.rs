@@ -1,0 +1,175 @@
+//! The things that a request would do, each judged on its own.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::site::{self, Links};
+use super::word::{self, Word};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// Bytes of the request's command. A part found inside a string or a script has the span of what holds it.
+    pub span: Range<usize>,
+    /// The part as it was written.
+    pub typed: String,
+    pub scrutiny: Scrutiny,
+    pub action: Action,
+}
+
+/// Which rules a part must face, from the fewest to all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scrutiny {
+    /// It stands in a script that the command names: only deny rules that certainly match.
+    Script,
+    /// Another part answers for it (`ls` in `sudo ls`, `timeout` in `timeout 5 ls`): it needs no allow rule.
+    Covered,
+    Full,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Run(Box<Invocation>),
+    File(FileAccess),
+    /// The call of a native or MCP tool.
+    Call,
+    /// Something may run that cannot be read from the text; the reason says why.
+    Unknown(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    Read,
+    Write,
+    Delete,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileAccess {
+    pub access: Access,
+    pub path: Path,
+    /// It reaches everything below the path.
+    pub recursive: bool,
+    /// Afterwards the path is gone: it is deleted, or moved away.
+    pub removes: bool,
+    /// The position of the part that it is an operand of, if that is a program whose purpose is to write.
+    pub writer: Option<usize>,
+}
+
+/// An absolute path, which may have holes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    /// Where it leads, through `..` and symlinks.
+    pub real: String,
+    /// What it is called, if a symlink makes that differ.
+    pub alias: Option<String>,
+    /// Of both.
+    pub sketch: site::Sketch,
+}
+
+/// One simple command, unquoted and read with its program's description.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Invocation {
+    /// The program and its arguments.
+    pub words: Vec<String>,
+    /// The program's base name, or the name that this is an alias of.
+    pub program: String,
+    /// The program was named bare, or in a folder of installed programs.
+    pub installed: bool,
+    /// Subcommands, under their described names, then the other operands.
+    pub operands: Vec<Operand>,
+    pub flags: Vec<Flag>,
+    /// The texts that an allow pattern is tried on.
+    pub spellings: Vec<Spelling>,
+    /// `NAME=value` for each variable that it sets.
+    pub assignments: Vec<String>,
+    /// The directories that it may run in.
+    pub directories: Vec<String>,
+    pub paths: Vec<Path>,
+    /// A word that is not known to be read or written names a place beyond the workspace, which it may change.
+    pub reaches_out: bool,
+    /// The file that it runs.
+    pub script: Option<Path>,
+    pub recursive: bool,
+    /// Its standard input. The origins also cover its arguments.
+    pub input: Word,
+    /// The origins of what it runs as code.
+    pub code_from: Vec<String>,
+    /// A computed word stands where an option could.
+    pub open_flags: bool,
+    /// Why no pattern short of `exact` can vouch for it.
+    pub caveat: Option<String>,
+    /// The caveat is a wrapper's, so the `exact` pattern must hold the wrappers too.
+    pub has_doubtful_wrapper: bool,
+    /// Why only a pattern that spells out its assignments can.
+    pub unsafe_assignment: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operand {
+    pub text: String,
+    /// It follows an option that is not described, and may be that option's value.
+    pub may_be_value: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flag {
+    /// Every spelling of the option.
+    pub names: Vec<String>,
+    pub value: Option<String>,
+    /// It is the program's and not the subcommand's: `-C` in `git -C dir branch`.
+    pub is_global: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spelling {
+    pub text: String,
+    /// How many bytes are neutral wrappers. A pattern must reach past them, so allowing `timeout` allows nothing.
+    pub wrapper_length: usize,
+}
+
+impl Part {
+    /// `run`, `read`, `write`, `delete`, `call` or `unknown`.
+    pub fn kind(&self) -> &'static str {
+        match &self.action {
+            Action::Run(_) => "run",
+            Action::File(file) => file.access.name(),
+            Action::Call => "call",
+            Action::Unknown(_) => "unknown",
+        }
+    }
+
+    /// What the part comes to: a command's words, a file's real path.
+    pub fn resolved(&self) -> String {
+        match &self.action {
+            Action::Run(invocation) => word::shown(&invocation.words.join(" ")),
+            Action::File(file) => word::shown(&file.path.real),
+            Action::Call | Action::Unknown(_) => self.typed.clone(),
+        }
+    }
+}
+
+impl Access {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Delete => "delete",
+        }
+    }
+}
+
+impl Path {
+    /// `text` seen from the real directory `base`.
+    pub fn new(base: &str, text: &str, follow_last: bool, links: &Links) -> Self {
+        let real = site::resolve(base, text, follow_last, links);
+        let alias = Some(site::lexical(base, text)).filter(|alias| *alias != real);
+        Self { sketch: site::Sketch::of(alias.as_deref().into_iter().chain([real.as_str()])), real, alias }
+    }
+
+    /// The real path, then the alias.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.real.as_str()).chain(self.alias.as_deref())
+    }
+}

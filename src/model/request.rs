@@ -1,0 +1,91 @@
+//! What an agent asks for, and the fingerprint that names it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::base::display::one_line;
+use crate::base::hash::sha256;
+
+/// The name of the shell tool, whatever an agent calls it.
+pub const SHELL: &str = "shell";
+
+/// One call of one tool. The fields are in alphabetical order because the fingerprint is taken over sorted keys.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub arguments: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    pub tool: String,
+}
+
+impl Request {
+    pub fn shell(command: &str) -> Self {
+        Self { arguments: json!({ "command": command }), server: None, tool: SHELL.into() }
+    }
+
+    /// Shell text that runs with `$0`, `$1` and so on set.
+    pub fn shell_with_args(command: &str, args: &[String]) -> Self {
+        match args {
+            [] => Self::shell(command),
+            _ => Self { arguments: json!({ "args": args, "command": command }), server: None, tool: SHELL.into() },
+        }
+    }
+
+    pub fn is_shell(&self) -> bool {
+        self.server.is_none() && self.tool == SHELL
+    }
+
+    /// The text of a shell request.
+    pub fn command(&self) -> Option<&str> {
+        self.arguments.get("command").filter(|_| self.is_shell())?.as_str()
+    }
+
+    /// `$0` and the positional parameters of a shell request.
+    pub fn args(&self) -> Vec<&str> {
+        let args = self.arguments.get("args").and_then(Value::as_array);
+        args.into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
+    /// `create_issue on github`, or a native tool's name.
+    pub fn tool_name(&self) -> String {
+        self.server.as_ref().map_or(self.tool.clone(), |server| format!("{} on {server}", self.tool))
+    }
+
+    /// The SHA-256 of the request as compact JSON with sorted keys.
+    pub fn fingerprint(&self) -> String {
+        let mut request = json!(self);
+        request.sort_all_objects();
+        sha256(request.to_string())
+    }
+}
+
+/// The request on one line of at most `width` characters, for a list.
+pub fn headline(request: &Request, width: usize) -> String {
+    let text = request.command().map_or_else(|| format!("{} {}", request.tool_name(), request.arguments), String::from);
+    let line = one_line(&text.trim().chars().take(width.saturating_add(1)).collect::<String>());
+    if line.chars().count() <= width {
+        return line;
+    }
+    line.chars().take(width.saturating_sub(1)).chain(['…']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fingerprint_is_the_documented_one() {
+        let arguments = json!({"path": "approved.txt", "content": "bounded change\n"});
+        let request = Request { arguments, server: None, tool: "write_file".into() };
+        assert_eq!(request.fingerprint(), "409c0bff30449ec3e225536165609cd28bd31d1cacb9312ad6f07cedfeb2adef");
+    }
+
+    #[test]
+    fn case_spacing_arguments_and_server_all_change_the_fingerprint() {
+        let on_server = Request { server: Some("a".into()), ..Request::shell("ls") };
+        let with_args = Request::shell_with_args("ls", &["x".into()]);
+        for other in [Request::shell("LS"), Request::shell("ls "), on_server, with_args] {
+            assert_ne!(other.fingerprint(), Request::shell("ls").fingerprint());
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Globs that are rooted at the workspace, home or another place of the site.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use fast_glob::glob_match;
+
+use super::{Site, Sketch, is_within};
+use crate::model::word::{self, BELOW, HOLES};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+/// Each of these moves an agent's settings. A glob that starts with one matches nothing while it is unset.
+const MOVED_FOLDERS: [&str; 6] = [
+    "$CLAUDE_CONFIG_DIR",
+    "$CODEX_HOME",
+    "$COPILOT_HOME",
+    "$GEMINI_CLI_HOME",
+    "$PI_CODING_AGENT_DIR",
+    "$XDG_CONFIG_HOME",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Root {
+    Workspace,
+    Home,
+    Temp,
+    OwnFiles,
+    Variable(&'static str),
+    FileSystem,
+    /// A bare name, at any depth.
+    Anywhere,
+}
+
+#[derive(Clone, Debug)]
+pub struct Glob {
+    root: Root,
+    /// Relative to the root.
+    pattern: String,
+    sketch: Sketch,
+    ignores_case: bool,
+}
+
+impl Glob {
+    pub fn new(glob: &str, ignores_case: bool) -> Self {
+        let roots = [
+            (".", Root::Workspace),
+            ("~", Root::Home),
+            ("$HOME", Root::Home),
+            ("$TMPDIR", Root::Temp),
+            ("$VETSH", Root::OwnFiles),
+        ];
+        let moved = MOVED_FOLDERS.map(|name| (name, Root::Variable(name)));
+        let rooted =
+            roots.into_iter().chain(moved).chain([("", Root::FileSystem)]).find(|(prefix, _)| is_within(glob, prefix));
+        let (prefix, root) = rooted.unwrap_or(("", Root::Anywhere));
+        let pattern = glob.get(prefix.len()..).unwrap_or_default().trim_matches('/').to_owned();
+        Self { root, sketch: Sketch::of_glob(&pattern), pattern, ignores_case }
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.root == Root::Anywhere
+    }
+
+    /// A cheap test that every path passes that it names or covers.
+    pub fn could_match(&self, path: Sketch) -> bool {
+        path.could_hold(self.sketch)
+    }
+
+    /// Whether it matches `path` itself.
+    pub fn names(&self, path: &str, site: &Site) -> bool {
+        self.any_relative(path, site, |relative| self.fits(relative))
+    }
+
+    /// Whether it matches `path` or a folder above it.
+    pub fn covers(&self, path: &str, site: &Site) -> bool {
+        self.any_relative(path, site, |relative| {
+            let mut above = relative.match_indices('/').filter_map(|(end, _)| relative.get(..end));
+            self.pattern.is_empty() || self.fits(relative) || above.any(|folder| self.fits(folder))
+        })
+    }
+
+    /// Whether a place that it names is there, inside the tree at `path`. Below an imagined root, every place is.
+    pub fn lies_in(&self, path: &str, site: &Site) -> bool {
+        let fixed: Vec<&str> = self.pattern.split('/').take_while(|name| !name.contains(WILDCARDS)).collect();
+        let is_inside = |root: &str| {
+            let place = format!("{}/{}", root.trim_end_matches('/'), fixed.join("/"));
+            is_within(&self.folded(&place), &self.folded(path))
+                && (Path::new(&place).exists() || !Path::new(root).exists())
+        };
+        let is_placed = !fixed.is_empty() || self.pattern.is_empty() || matches!(self.root, Root::Variable(_));
+        !self.is_bare() && is_placed && self.any_root(path, site, is_inside)
+    }
+
+    /// Whether `path`, a pattern whose wildcards found no file, could name what this glob is about.
+    pub fn resembles(&self, path: &str, site: &Site) -> bool {
+        let stem = self.folded(&self.pattern).replace('*', "");
+        let could_be =
+            |name: &str, stem: &str| word::could_be(name, stem) && !(name.starts_with(HOLES) && stem.starts_with('.'));
+        let is_plain = !stem.is_empty() && !stem.contains(WILDCARDS);
+        is_plain
+            && self.any_relative(path, site, |relative| {
+                if self.is_bare() {
+                    // `*.json` is not taken for every file of that kind that a rule names.
+                    let name = word::base_name(relative);
+                    return !name.starts_with(HOLES) && could_be(name, &stem);
+                }
+                let mut names = relative.split('/');
+                !relative.contains(BELOW)
+                    && stem.split('/').all(|stem| names.next().is_some_and(|name| could_be(name, stem)))
+            })
+    }
+
+    fn fits(&self, relative: &str) -> bool {
+        let pattern = self.folded(&self.pattern);
+        if self.is_bare() && pattern.contains("**") {
+            glob_match(format!("**/{pattern}"), relative)
+        } else if self.is_bare() {
+            // It cannot span more names than it has, however deep the path is.
+            let most_names = pattern.split('/').count();
+            let tails = relative.rmatch_indices('/').filter_map(|(slash, _)| relative.get(slash + 1..));
+            tails.chain([relative]).take(most_names).any(|tail| glob_match(&*pattern, tail))
+        } else if relative.is_empty() {
+            self.pattern.is_empty()
+        } else {
+            glob_match(&*pattern, relative)
+        }
+    }
+
+    fn any_relative(&self, path: &str, site: &Site, holds: impl Fn(&str) -> bool) -> bool {
+        let folded = self.folded(path);
+        self.any_root(path, site, |root| {
+            let root = self.folded(root.trim_end_matches('/'));
+            is_within(&folded, &root)
+                && folded.get(root.len()..).is_some_and(|rest| holds(rest.trim_start_matches('/')))
+        })
+    }
+
+    fn any_root(&self, path: &str, site: &Site, mut holds: impl FnMut(&str) -> bool) -> bool {
+        match self.root {
+            Root::Workspace => site.workspace_roots().any(holds),
+            Root::Home => holds(&site.home),
+            Root::Temp => site.temp_root_of(path).is_some_and(holds),
+            Root::OwnFiles => site.own_files().iter().any(|root| holds(root)),
+            Root::Variable(name) => site.folder_in(name.trim_start_matches('$')).is_some_and(|root| holds(&root)),
+            // What the folders above the workspace are called says nothing about the files in it.
+            Root::Anywhere => holds(site.workspace.as_deref().filter(|root| is_within(path, root)).unwrap_or("/")),
+            Root::FileSystem => holds("/") || (cfg!(target_os = "macos") && holds("/private")),
+        }
+    }
+
+    fn folded<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let folds = self.ignores_case && text.bytes().any(|byte| byte.is_ascii_uppercase());
+        if folds { text.to_ascii_lowercase().into() } else { text.into() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn covers(glob: &str, path: &str) -> bool {
+        Glob::new(glob, true).covers(path, &Site::imaginary())
+    }
+
+    #[test]
+    fn a_glob_covers_what_lies_below_it_from_its_root() {
+        for (glob, path) in [
+            ("./", "/home/dev/project"),
+            ("./**/dist", "/home/dev/project/dist/a.js"),
+            ("~/.ssh", "/home/dev/.SSH/id"),
+            (".env*", "/srv/app/.env.local"),
+            (".git/hooks", "/home/dev/project/sub/.git/hooks/pre-push"),
+            ("*.{pem,key}", "/a/b.key"),
+            ("{a,b/c/d}", "/x/b/c/d/e"),
+            ("b/**/e", "/a/b/c/d/e/f"),
+            ("b/c/**/e", "/b/b/c/e"),
+            ("b/**/*.{x,y}", "/b/a.z/b/c.y"),
+            ("**/e", "/e"),
+            ("b/**", "/a/b/c"),
+            ("$TMPDIR/*", "/tmp/a/b"),
+            ("/", "/"),
+        ] {
+            assert!(covers(glob, path), "{glob} {path}");
+        }
+        for (glob, path) in [
+            ("./", "/home/dev/project2"),
+            ("dev", "/home/dev/project/a"),
+            ("$TMPDIR/*", "/tmp"),
+            ("~/a", "/home/dev/ab"),
+            ("b/**/e", "/ab/c/e"),
+        ] {
+            assert!(!covers(glob, path), "{glob} {path}");
+        }
+    }
+
+    #[test]
+    fn a_bare_glob_names_a_path_if_it_matches_some_tail_of_it() {
+        let deeper = |paths: &Vec<String>| {
+            Some(paths.iter().flat_map(|path| ["a", "b", "ab"].map(|name| format!("{path}/{name}"))).collect())
+        };
+        for path in std::iter::successors(deeper(&vec![String::new()]), deeper).take(6).flatten() {
+            for glob in ["a", "a/b", "{a,b/a}/*", "a/**/b", "a/b/**/a*", "a/**", "**/b", "{a,b}/**/{ab,b/a}", "a**b"] {
+                let mut tails = path.match_indices('/').filter_map(|(slash, _)| path.get(slash + 1..));
+                let expected = tails.any(|tail| glob_match(glob, tail));
+                assert_eq!(Glob::new(glob, true).names(&path, &Site::imaginary()), expected, "{glob} {path}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_rooted_place_lies_in_the_trees_above_it() {
+        let site = Site::imaginary();
+        assert!(Glob::new("~/.config/a/*", true).lies_in("/home/dev/.config", &site));
+        assert!(!Glob::new("~/.config/a/*", true).lies_in("/home/dev/.cache", &site));
+        assert!(!Glob::new(".env", true).lies_in("/home/dev/project", &site));
+    }
+}

@@ -1,0 +1,104 @@
+//! `vetsh fuzz`: looks for a spelling of a denied command that the policy allows. It never runs anything.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::base::display::one_line;
+use crate::model::decision::Decision;
+use crate::model::request::Request;
+use crate::model::site::Site;
+use crate::policy::Policy;
+use crate::respell::{self, Respelling};
+use crate::settings::Settings;
+
+/// Respell denied commands in ways that bash treats alike, and report any that get through
+#[derive(clap::Args)]
+#[command(
+    after_help = "Runs nothing. Exits 1 if a respelling is allowed.\n\nExample:\n  vetsh fuzz --policy team.toml"
+)]
+pub struct Fuzz {
+    /// The policy's name or path, in place of the active one
+    #[arg(long, value_name = "POLICY")]
+    policy: Option<String>,
+    /// Chooses the respellings; the same seed gives the same ones
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many respellings to try
+    #[arg(long, value_name = "N", default_value_t = 20_000, value_parser = clap::value_parser!(u32).range(1..))]
+    count: u32,
+    /// Print the respellings as JSON lines, without judging them
+    #[arg(long)]
+    list: bool,
+    /// Commands to respell [default: the examples of the policy's deny rules]
+    #[arg(value_name = "COMMAND")]
+    commands: Vec<String>,
+}
+
+impl Fuzz {
+    pub fn run(self) -> Result<ExitCode> {
+        let policy = Policy::load(&Settings::load()?.policy_name(self.policy.as_deref())?, &Site::imaginary())?;
+        let examples = if self.commands.is_empty() {
+            for id in respell::without_examples(&policy) {
+                eprintln!("vetsh: {} is not tried, since it has no `match` example", one_line(id));
+            }
+            respell::examples(&policy)
+        } else {
+            self.commands
+        };
+        let respellings = respell::respellings(&examples, self.seed).take(self.count.try_into()?);
+        let mut output = BufWriter::new(io::stdout().lock());
+        if self.list {
+            for respelling in respellings {
+                let line = json!({ "example": respelling.example, "command": respelling.text(&policy.catalog) });
+                writeln!(output, "{line}")?;
+            }
+            output.flush()?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let findings = Findings::of(respellings, &policy);
+        findings.report(&mut output)?;
+        output.flush()?;
+        Ok(if findings.smallest.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+#[derive(Default)]
+struct Findings<'a> {
+    counts: BTreeMap<Decision, u32>,
+    /// For each example that got through, the shortest spelling that did.
+    smallest: BTreeMap<&'a str, String>,
+}
+
+impl<'a> Findings<'a> {
+    fn of(respellings: impl Iterator<Item = Respelling<'a>>, policy: &Policy) -> Self {
+        let (mut findings, site) = (Self::default(), Site::imaginary());
+        let judge = |text: &str| policy.judge(&Request::shell(text), &site).decision();
+        for respelling in respellings {
+            let decision = judge(&respelling.text(&policy.catalog));
+            *findings.counts.entry(decision).or_default() += 1;
+            if decision == Decision::Allow {
+                let text = respelling.shrunk(&policy.catalog, &|text| judge(text) == decision).text(&policy.catalog);
+                let kept = findings.smallest.entry(respelling.example).or_insert_with(|| text.clone());
+                if text.len() < kept.len() {
+                    *kept = text;
+                }
+            }
+        }
+        findings
+    }
+
+    fn report(&self, output: &mut impl Write) -> io::Result<()> {
+        for (example, text) in &self.smallest {
+            writeln!(output, "allowed: {}\n    for: {}", one_line(text), one_line(example))?;
+        }
+        let total: u32 = self.counts.values().sum();
+        let count = |decision| self.counts.get(&decision).copied().unwrap_or_default();
+        let share = |decision| 100.0 * f64::from(count(decision)) / f64::from(total);
+        let (denied, asked, allowed) = (share(Decision::Deny), share(Decision::Ask), count(Decision::Allow));
+        writeln!(output, "{total} respellings: {denied:.1}% denied, {asked:.1}% asked, {allowed} allowed")
+    }
+}

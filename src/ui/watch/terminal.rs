@@ -1,0 +1,55 @@
+//! The full-screen interface.
+
+mod screen;
+mod state;
+mod text;
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use ratatui::DefaultTerminal;
+use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyEventKind};
+use ratatui::crossterm::execute;
+
+use super::Invitation;
+use crate::approval::Queue;
+use state::{Action, State};
+
+const REFRESH: Duration = Duration::from_millis(200);
+
+/// Shows the queue until the person quits. `banner` is shown while the queue is empty.
+pub fn watch(queue: &Queue, banner: &str, invitation: Option<Invitation>) -> Result<()> {
+    let mut terminal = ratatui::try_init()?;
+    // Pasted text then arrives as one event, not as keys that could answer.
+    let ended = execute!(io::stdout(), EnableBracketedPaste)
+        .map_err(Into::into)
+        .and_then(|()| run(&mut terminal, queue, banner, State::inviting(invitation)));
+    let _ = execute!(io::stdout(), DisableBracketedPaste);
+    ratatui::restore();
+    ended
+}
+
+fn run(terminal: &mut DefaultTerminal, queue: &Queue, banner: &str, mut state: State) -> Result<()> {
+    loop {
+        if state.refresh(queue.cards(), Instant::now()) {
+            io::stdout().write_all(b"\x07")?;
+        }
+        terminal.draw(|frame| screen::draw(frame, &mut state, banner))?;
+        let mut patience = REFRESH;
+        while event::poll(std::mem::take(&mut patience))? {
+            match event::read()? {
+                Event::Key(key) if key.kind == KeyEventKind::Press => match state.press(key, Instant::now()) {
+                    Some(Action::Quit) => return Ok(()),
+                    Some(Action::Answer(card, answer)) => {
+                        let receipt = queue.answer(&card.id, &card.question.fingerprint, &answer);
+                        state.answered(&card, &answer, receipt);
+                    }
+                    None => {}
+                },
+                Event::Paste(text) => state.paste(&text),
+                _ => {}
+            }
+        }
+    }
+}
