@@ -63,14 +63,14 @@ impl Caller {
 pub type Judge<'a> = &'a dyn Fn(&Call, &Policy) -> Verdict;
 
 /// A call's verdict under the policy that is in force.
-pub struct Case {
+pub struct Evaluation {
     pub fingerprint: String,
     pub policy: Policy,
     pub verdict: Verdict,
 }
 
-impl Case {
-    pub fn open(call: &Call, settings: &Settings, judge: Judge) -> Result<Self> {
+impl Evaluation {
+    pub fn of(call: &Call, settings: &Settings, judge: Judge) -> Result<Self> {
         let policy = Policy::load(&settings.policy_name(None)?, &call.site)?;
         Ok(Self { fingerprint: call.request.fingerprint(), verdict: judge(call, &policy), policy })
     }

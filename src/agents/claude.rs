@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::envelope::{Contents, Session, arguments_to, assigned, certain_tree, sole_command, unpiped};
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, Scope, groups};
 use super::{Agent, Hook, Shell, mcp, process, variable};
@@ -51,7 +51,7 @@ impl Hook for Claude {
         Ok(ToolCall { can_ask, keeps_prompt, ..call })
     }
 
-    fn reply(&self, answer: &Answer) -> Option<Value> {
+    fn reply(&self, answer: &Response) -> Option<Value> {
         answer.permission().map(|(word, reason)| decision(word, reason))
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::claude::{self, EVENT};
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::groups::{self, Handler};
 use super::setup::{HookCommand, Json, Plan, Scope};
@@ -54,10 +54,10 @@ impl Hook for Codex {
     }
 
     /// Codex counts "allow" and "ask" as failures of the hook, and runs the call.
-    fn reply(&self, answer: &Answer) -> Option<Value> {
+    fn reply(&self, answer: &Response) -> Option<Value> {
         match answer {
-            Answer::Allow | Answer::NoOpinion => None,
-            Answer::Ask(reason) | Answer::Deny(reason) => Some(claude::decision("deny", reason)),
+            Response::Allow | Response::NoOpinion => None,
+            Response::Ask(reason) | Response::Deny(reason) => Some(claude::decision("deny", reason)),
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{HookCommand, Json, Plan, Scope, flat};
 use super::{Agent, Hook, mcp, process};
@@ -45,7 +45,7 @@ impl Hook for Copilot {
         Ok(ToolCall { can_ask: !is_headless, ..call.read_as(readings) })
     }
 
-    fn reply(&self, answer: &Answer) -> Option<Value> {
+    fn reply(&self, answer: &Response) -> Option<Value> {
         let (decision, reason) = answer.permission()?;
         Some(json!({ "permissionDecision": decision, "permissionDecisionReason": reason }))
     }

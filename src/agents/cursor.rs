@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{HookCommand, Json, Plan, Scope, flat};
 use super::{Agent, Hook};
@@ -51,11 +51,11 @@ impl Hook for Cursor {
     }
 
     /// Cursor does not enforce "ask" for every event, and takes silence for a failure.
-    fn reply(&self, answer: &Answer) -> Option<Value> {
+    fn reply(&self, answer: &Response) -> Option<Value> {
         Some(match answer {
-            Answer::Allow => json!({ "permission": "allow" }),
-            Answer::NoOpinion => json!({}),
-            Answer::Ask(reason) | Answer::Deny(reason) => {
+            Response::Allow => json!({ "permission": "allow" }),
+            Response::NoOpinion => json!({}),
+            Response::Ask(reason) | Response::Deny(reason) => {
                 json!({ "permission": "deny", "user_message": reason, "agent_message": reason })
             }
         })

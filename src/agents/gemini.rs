@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::envelope::{Contents, Session, arguments_to, assigned, certain_tree, sole_command};
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, Scope, groups, launcher};
 use super::{Agent, Hook, Shell, mcp, process, variable};
@@ -58,11 +58,11 @@ impl Hook for Gemini {
     }
 
     /// Headless, Gemini hangs on "ask", and it does not tell a hook which mode it is in.
-    fn reply(&self, answer: &Answer) -> Option<Value> {
+    fn reply(&self, answer: &Response) -> Option<Value> {
         match answer {
-            Answer::Allow => Some(json!({ "decision": "allow" })),
-            Answer::NoOpinion => None,
-            Answer::Ask(reason) | Answer::Deny(reason) => Some(json!({ "decision": "deny", "reason": reason })),
+            Response::Allow => Some(json!({ "decision": "allow" })),
+            Response::NoOpinion => None,
+            Response::Ask(reason) | Response::Deny(reason) => Some(json!({ "decision": "deny", "reason": reason })),
         }
     }
 

@@ -5,7 +5,7 @@ pub const BLOCK: u8 = 2;
 /// How long before the agent's timeout the wait for a person ends. The hook itself ends halfway there.
 pub const MARGIN_SECONDS: u32 = 10;
 
-pub enum Answer {
+pub enum Response {
     /// Skips the agent's own prompt.
     Allow,
     NoOpinion,
@@ -13,7 +13,7 @@ pub enum Answer {
     Deny(String),
 }
 
-impl Answer {
+impl Response {
     /// The decision and its reason, for the agents that take all three.
     pub fn permission(&self) -> Option<(&'static str, &str)> {
         match self {

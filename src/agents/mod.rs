@@ -22,7 +22,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use envelope::{Contents, Session};
-use hook::Answer;
+use hook::Response;
 use payload::{Payload, ToolCall};
 use setup::{HookCommand, Plan, Scope};
 
@@ -54,7 +54,7 @@ pub trait Hook: Sync {
     fn read(&self, payload: &Payload) -> Result<ToolCall>;
 
     /// What to print, if anything.
-    fn reply(&self, answer: &Answer) -> Option<Value>;
+    fn reply(&self, answer: &Response) -> Option<Value>;
 
     /// The payload of a shell call.
     fn probe(&self, command: &str) -> Value;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::envelope::Session;
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{Payload, ToolCall};
 use super::setup::{HookCommand, Json, Plan, Scope};
 use super::{Agent, Hook, Shell, mcp, plugin, process, variable};
@@ -54,7 +54,7 @@ impl Hook for OpenCode {
         Ok(call.read_as(readings).within(directory))
     }
 
-    fn reply(&self, answer: &Answer) -> Option<Value> {
+    fn reply(&self, answer: &Response) -> Option<Value> {
         Some(plugin::reply(answer))
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::envelope::Session;
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{Payload, ToolCall};
 use super::setup::{HookCommand, Json, Plan, Scope};
 use super::{Agent, Hook, Shell, mcp, plugin, variable};
@@ -44,7 +44,7 @@ impl Hook for Pi {
         Ok(ToolCall { can_ask, ..call.read_as(readings) })
     }
 
-    fn reply(&self, answer: &Answer) -> Option<Value> {
+    fn reply(&self, answer: &Response) -> Option<Value> {
         Some(plugin::reply(answer))
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::hook::Answer;
+use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{self, HookCommand, Plan};
 
@@ -39,11 +39,11 @@ pub fn read(payload: &Payload) -> Result<ToolCall> {
     payload.call(payload::native(payload.text("/tool")?, "bash", payload.arguments("/arguments")?)?, "/session")
 }
 
-pub fn reply(answer: &Answer) -> Value {
+pub fn reply(answer: &Response) -> Value {
     match answer {
-        Answer::Allow | Answer::NoOpinion => json!({ "decision": "allow" }),
-        Answer::Ask(reason) => json!({ "decision": "ask", "reason": reason }),
-        Answer::Deny(reason) => json!({ "decision": "deny", "reason": reason }),
+        Response::Allow | Response::NoOpinion => json!({ "decision": "allow" }),
+        Response::Ask(reason) => json!({ "decision": "ask", "reason": reason }),
+        Response::Deny(reason) => json!({ "decision": "deny", "reason": reason }),
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Question;
 use crate::audit::Masker;
 use crate::base::document::Document;
-use crate::call::Case;
+use crate::call::Evaluation;
 use crate::manage::{edit, propose, store};
 use crate::model::decision::Decision;
 use crate::model::request::Request;
@@ -26,7 +26,7 @@ pub enum Always {
 }
 
 impl Always {
-    pub(super) fn of(request: &Request, site: &Site, Case { policy, verdict, .. }: &Case) -> Self {
+    pub(super) fn of(request: &Request, site: &Site, Evaluation { policy, verdict, .. }: &Evaluation) -> Self {
         if store::is_built_in(&policy.name) && settings::policy_variable().is_ok_and(|name| name.is_some()) {
             return Self::Unavailable(format!("The agent's VETSH_POLICY names `{}`, which is read-only.", policy.name));
         }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Question;
 use super::store::Version;
-use crate::audit::{Outcome, Scope};
+use crate::audit::{GrantScope, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "answer", rename_all = "lowercase")]
@@ -27,7 +27,7 @@ pub struct Reply {
     version: Version,
     fingerprint: String,
     decision: Outcome,
-    scope: Option<Scope>,
+    scope: Option<GrantScope>,
     message: Option<String>,
 }
 
@@ -40,10 +40,10 @@ impl Answer {
         if matches!(self, Self::Deny { .. }) { Outcome::Deny } else { Outcome::Allow }
     }
 
-    pub fn scope(&self) -> Option<Scope> {
+    pub fn scope(&self) -> Option<GrantScope> {
         match self {
-            Self::Once | Self::Always => Some(Scope::Once),
-            Self::Session => Some(Scope::Session),
+            Self::Once | Self::Always => Some(GrantScope::Once),
+            Self::Session => Some(GrantScope::Session),
             Self::Deny { .. } => None,
         }
     }
@@ -71,7 +71,7 @@ impl Reply {
         ensure!(self.fingerprint == question.fingerprint, "the answer names another fingerprint");
         ensure!(self.decision != Outcome::Ask, "the approver left it open");
         Ok(match (self.decision, self.scope) {
-            (Outcome::Allow, Some(Scope::Session)) if question.session.is_some() => Answer::Session,
+            (Outcome::Allow, Some(GrantScope::Session)) if question.session.is_some() => Answer::Session,
             (Outcome::Allow, _) => Answer::Once,
             _ => Answer::denial(&self.message.unwrap_or_default()),
         })

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 
 use super::grants::{self, Grant, Keys};
-use super::{Decided, Question, Recourse, Reply, approver, binding, pending, socket};
-use crate::audit::{Outcome, Scope, Source};
-use crate::call::{Call, Case, Judge};
+use super::{NextStep, Question, Reply, Resolution, approver, binding, pending, socket};
+use crate::audit::{DecidedBy, GrantScope, Outcome};
+use crate::call::{Call, Evaluation, Judge};
 use crate::model::decision::Decision;
 use crate::policy::Policy;
 use crate::settings::{Approver, Settings};
@@ -29,29 +29,29 @@ pub(super) trait Conversation {
     }
 }
 
-/// Leaves in `case` the verdict that held at the end.
-pub fn ask(call: &Call, case: &mut Case, settings: &Settings, judge: Judge) -> Decided {
+/// Leaves in `evaluation` the verdict that held at the end.
+pub fn ask(call: &Call, evaluation: &mut Evaluation, settings: &Settings, judge: Judge) -> Resolution {
     let (deadline, parent) = (deadline(call, settings), parent_id());
     loop {
-        let question = Question::new(call, case, deadline.saturating_duration_since(Instant::now()));
+        let question = Question::new(call, evaluation, deadline.saturating_duration_since(Instant::now()));
         let inquiry = Inquiry { keys: Keys::of(&question), question, call, settings, deadline, parent };
         let answer = match inquiry.answer() {
             Ok(answer) => answer,
             Err(cause) => return inquiry.unanswered(&cause),
         };
         let _ = pending::take(&inquiry.question.id);
-        if let Some(unapproved @ Decided { outcome: Outcome::Deny | Outcome::Ask, .. }) = answer {
+        if let Some(unapproved @ Resolution { outcome: Outcome::Deny | Outcome::Ask, .. }) = answer {
             return unapproved;
         }
         // Time has passed, so the call is judged afresh just before it runs.
-        *case = match Settings::load().and_then(|settings| Case::open(call, &settings, judge)) {
-            Ok(case) => case,
+        *evaluation = match Settings::load().and_then(|settings| Evaluation::of(call, &settings, judge)) {
+            Ok(evaluation) => evaluation,
             Err(error) => return fail_closed(&error),
         };
-        match (answer, case.verdict.decision()) {
-            (_, Decision::Deny) => return Decided::new(Outcome::Deny, Source::Policy),
-            (Some(approval), _) => return inquiry.objection(case).unwrap_or(approval),
-            (None, Decision::Allow) => return Decided::new(Outcome::Allow, Source::Policy),
+        match (answer, evaluation.verdict.decision()) {
+            (_, Decision::Deny) => return Resolution::new(Outcome::Deny, DecidedBy::Policy),
+            (Some(approval), _) => return inquiry.objection(evaluation).unwrap_or(approval),
+            (None, Decision::Allow) => return Resolution::new(Outcome::Allow, DecidedBy::Policy),
             (None, Decision::Ask) => {}
         }
     }
@@ -62,8 +62,8 @@ fn deadline(call: &Call, settings: &Settings) -> Instant {
     chosen.into_iter().chain(call.caller.deadline).min().unwrap_or_else(|| Instant::now() + USUAL_WAIT)
 }
 
-fn fail_closed(cause: &anyhow::Error) -> Decided {
-    Decided::new(Outcome::Deny, Source::FailClosed).because(format!("{cause:#}"))
+fn fail_closed(cause: &anyhow::Error) -> Resolution {
+    Resolution::new(Outcome::Deny, DecidedBy::FailClosed).because(format!("{cause:#}"))
 }
 
 struct Inquiry<'a> {
@@ -77,24 +77,26 @@ struct Inquiry<'a> {
 
 impl Inquiry<'_> {
     /// `None` if a change of the policy has made the question obsolete. An error says why there is no answer.
-    fn answer(&self) -> Result<Option<Decided>> {
+    fn answer(&self) -> Result<Option<Resolution>> {
         if let Some(stored) = self.keys.spend() {
             return Ok(Some(stored.into()));
         }
         match &self.settings.approver {
             Approver::Nobody => bail!("the settings name no approver"),
             Approver::Program { program, arguments } => {
-                self.wait(approver::start(program, arguments, &self.question)?, Source::Approver)
+                self.wait(approver::start(program, arguments, &self.question)?, DecidedBy::Approver)
             }
             Approver::Watch => match socket::put(&self.question) {
-                Ok(watcher) => self.wait(watcher, Source::Watch),
-                Err(_) if self.call.caller.may_delegate => Ok(Some(Decided::new(Outcome::Ask, Source::Delegated))),
+                Ok(watcher) => self.wait(watcher, DecidedBy::Watch),
+                Err(_) if self.call.caller.may_delegate => {
+                    Ok(Some(Resolution::new(Outcome::Ask, DecidedBy::Delegated)))
+                }
                 Err(cause) => Err(cause),
             },
         }
     }
 
-    fn wait(&self, mut conversation: impl Conversation, source: Source) -> Result<Option<Decided>> {
+    fn wait(&self, mut conversation: impl Conversation, source: DecidedBy) -> Result<Option<Resolution>> {
         // Saved first, so that the request outlives a process that is killed while it waits.
         let _ = pending::save(&self.question, self.settings);
         loop {
@@ -109,7 +111,7 @@ impl Inquiry<'_> {
             }
             ensure!(!left.is_zero(), "no answer came in time");
             // "Always" for one request changes the policy of all that wait beside it.
-            if source == Source::Watch && self.policy_has_changed() {
+            if source == DecidedBy::Watch && self.policy_has_changed() {
                 return conversation.hang_up().map(|reply| self.accept(reply, source)).transpose();
             }
         }
@@ -120,42 +122,42 @@ impl Inquiry<'_> {
         policy.is_ok_and(|policy| policy.revision() != self.question.policy_revision)
     }
 
-    fn accept(&self, reply: Reply, source: Source) -> Result<Decided> {
+    fn accept(&self, reply: Reply, source: DecidedBy) -> Result<Resolution> {
         let answer = reply.answer_to(&self.question)?;
         // A watcher stores its own answers, since it can write where a sandboxed caller cannot.
-        if source == Source::Approver && answer.scope() != Some(Scope::Once) {
+        if source == DecidedBy::Approver && answer.scope() != Some(GrantScope::Once) {
             let _ = grants::store(&self.question, &answer, self.settings);
         }
-        let decided = Decided::new(answer.outcome(), source);
-        let recourse = self.keys.denial().map_or(Recourse::None, |denial| Recourse::Lift(denial.id));
-        Ok(Decided { scope: answer.scope(), reason: answer.message().map(String::from), recourse, ..decided })
+        let resolution = Resolution::new(answer.outcome(), source);
+        let next_step = self.keys.denial().map_or(NextStep::None, |denial| NextStep::Lift(denial.id));
+        Ok(Resolution { scope: answer.scope(), reason: answer.message().map(String::from), next_step, ..resolution })
     }
 
-    fn unanswered(&self, cause: &anyhow::Error) -> Decided {
+    fn unanswered(&self, cause: &anyhow::Error) -> Resolution {
         match pending::save(&self.question, self.settings) {
-            Ok(()) => fail_closed(cause).leaving(Recourse::Approve(self.question.id.clone())),
+            Ok(()) => fail_closed(cause).leaving(NextStep::Approve(self.question.id.clone())),
             Err(error) => fail_closed(cause).because(format!("{cause:#}; nor can it be kept for later: {error:#}")),
         }
     }
 
-    /// The refusal, if an approval of the question does not hold for the case as it now stands.
-    fn objection(&self, case: &Case) -> Option<Decided> {
+    /// The refusal, if an approval of the question does not hold for the evaluation as it now stands.
+    fn objection(&self, evaluation: &Evaluation) -> Option<Resolution> {
         let changed = match self.keys.denial() {
             Some(denial) => return Some(denial.into()),
             // As after "always": it needs no approval any more.
-            None if case.verdict.decision() == Decision::Allow => return None,
-            None if case.policy.revision() != self.question.policy_revision => "the policy",
-            None if binding::digest(&case.verdict) != self.question.binding => "a program, path or script",
+            None if evaluation.verdict.decision() == Decision::Allow => return None,
+            None if evaluation.policy.revision() != self.question.policy_revision => "the policy",
+            None if binding::digest(&evaluation.verdict) != self.question.binding => "a program, path or script",
             None => return None,
         };
-        let refusal = Decided::new(Outcome::Deny, Source::FailClosed).leaving(Recourse::Retry);
+        let refusal = Resolution::new(Outcome::Deny, DecidedBy::FailClosed).leaving(NextStep::Retry);
         Some(refusal.because(format!("{changed} changed after it was shown")))
     }
 }
 
-impl From<Grant> for Decided {
+impl From<Grant> for Resolution {
     fn from(grant: Grant) -> Self {
-        let recourse = if grant.outcome == Outcome::Deny { Recourse::Lift(grant.id) } else { Recourse::None };
-        Self { outcome: grant.outcome, source: Source::Grant, scope: grant.scope, reason: grant.message, recourse }
+        let next_step = if grant.outcome == Outcome::Deny { NextStep::Lift(grant.id) } else { NextStep::None };
+        Self { outcome: grant.outcome, source: DecidedBy::Grant, scope: grant.scope, reason: grant.message, next_step }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::question::completed;
 use super::store::{Store, Version};
 use super::{Answer, Question};
-use crate::audit::{self, Event, GrantChange, Outcome, Scope};
+use crate::audit::{self, Event, GrantChange, GrantScope, Outcome};
 use crate::base::hash::sha256;
 use crate::model::request::Request;
 use crate::redaction::redact;
@@ -23,7 +23,7 @@ pub struct Grant {
     /// The id of the request that it answers.
     pub id: String,
     pub outcome: Outcome,
-    pub scope: Option<Scope>,
+    pub scope: Option<GrantScope>,
     pub message: Option<String>,
     pub fingerprint: String,
     /// Redacted.
@@ -92,8 +92,8 @@ pub fn ensure_not_denied(question: &Question) -> Result<()> {
 pub fn store(question: &Question, answer: &Answer, settings: &Settings) -> Result<()> {
     let (keys, created) = (Keys::of(question), Timestamp::now());
     let (key, seconds) = match answer.scope() {
-        Some(Scope::Once) => (&keys.once, Some(settings.timeouts.once_seconds)),
-        Some(Scope::Session) => {
+        Some(GrantScope::Once) => (&keys.once, Some(settings.timeouts.once_seconds)),
+        Some(GrantScope::Session) => {
             (keys.session.as_ref().context("this agent names no session")?, Some(settings.timeouts.session_seconds))
         }
         None => (&keys.denial, None),

@@ -13,7 +13,7 @@ use super::store::Version;
 use super::{Always, binding, hosts};
 use crate::audit::{Masker, Mode, PartSummary};
 use crate::base::hash::sha256;
-use crate::call::{Call, Case};
+use crate::call::{Call, Evaluation};
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action};
 use crate::model::request::Request;
@@ -65,8 +65,8 @@ pub struct Segment {
 }
 
 impl Question {
-    pub(super) fn new(Call { request, site, caller, .. }: &Call, case: &Case, wait: Duration) -> Self {
-        let (verdict, asked) = (&case.verdict, Timestamp::now());
+    pub(super) fn new(Call { request, site, caller, .. }: &Call, evaluation: &Evaluation, wait: Duration) -> Self {
+        let (verdict, asked) = (&evaluation.verdict, Timestamp::now());
         let masker = Masker::of(request);
         let asking = verdict.parts.iter().filter(|judged| judged.ruling.decision == Decision::Ask);
         let spans = merged(asking.clone().map(|judged| judged.part.span.clone()).collect());
@@ -76,7 +76,7 @@ impl Question {
         let mut question = Self {
             version: Version,
             id: String::new(),
-            fingerprint: case.fingerprint.clone(),
+            fingerprint: evaluation.fingerprint.clone(),
             marks: request.command().map(|command| moved_by_masks(command, &spans)).unwrap_or_default(),
             parts: asking.map(|judged| masker.summary(judged)).collect(),
             writes: files(verdict, Access::Write),
@@ -89,11 +89,11 @@ impl Question {
             agent: caller.agent.clone(),
             session: caller.session.clone(),
             mode: caller.mode,
-            policy: case.policy.name.clone(),
-            policy_revision: case.policy.revision(),
+            policy: evaluation.policy.name.clone(),
+            policy_revision: evaluation.policy.revision(),
             rule: verdict.ruling.rule.clone(),
             reason: verdict.ruling.reason.as_deref().map(|reason| redact(reason).into()),
-            always: Always::of(request, site, case),
+            always: Always::of(request, site, evaluation),
             asked,
             deadline: asked.checked_add(wait).unwrap_or(asked),
             binding: binding::digest(verdict),

@@ -86,9 +86,9 @@ pub struct ApprovalDecision {
     pub call_id: String,
     pub fingerprint: String,
     pub outcome: Outcome,
-    pub source: Source,
+    pub source: DecidedBy,
     pub reason: Option<String>,
-    pub grant_scope: Option<Scope>,
+    pub grant_scope: Option<GrantScope>,
     pub policy_revision: String,
 }
 
@@ -114,7 +114,7 @@ pub struct GrantChange {
     pub request_id: String,
     pub fingerprint: String,
     pub outcome: Outcome,
-    pub grant_scope: Option<Scope>,
+    pub grant_scope: Option<GrantScope>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -142,7 +142,7 @@ pub enum Outcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Source {
+pub enum DecidedBy {
     Policy,
     /// A stored answer: a grant or a denial.
     Grant,
@@ -154,7 +154,7 @@ pub enum Source {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Scope {
+pub enum GrantScope {
     Once,
     Session,
 }
@@ -193,7 +193,7 @@ impl Mode {
     }
 }
 
-impl Source {
+impl DecidedBy {
     pub fn name(self) -> &'static str {
         match self {
             Self::Policy => "policy",

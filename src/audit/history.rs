@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{ApprovalDecision, ApprovalRequest, Event, Lines, Outcome, Record, Source, ToolRequest};
+use super::{ApprovalDecision, ApprovalRequest, DecidedBy, Event, Lines, Outcome, Record, ToolRequest};
 use crate::model::decision::Decision;
 
 #[derive(Default)]
@@ -32,9 +32,9 @@ impl LoggedCall {
     /// What came of it in a word, and the decision whose colour that word takes.
     pub fn outcome(&self) -> (&'static str, Decision) {
         match self.decision.as_ref().map(|decision| (decision.outcome, decision.source)) {
-            Some((Outcome::Allow, Source::Policy)) => ("allowed", Decision::Allow),
+            Some((Outcome::Allow, DecidedBy::Policy)) => ("allowed", Decision::Allow),
             Some((Outcome::Allow, _)) => ("approved", Decision::Allow),
-            Some((Outcome::Deny, Source::FailClosed)) => ("refused", Decision::Deny),
+            Some((Outcome::Deny, DecidedBy::FailClosed)) => ("refused", Decision::Deny),
             Some((Outcome::Deny, _)) => ("denied", Decision::Deny),
             Some((Outcome::Ask, _)) => ("delegated", Decision::Ask),
             None => ("asked", Decision::Ask),

@@ -11,8 +11,8 @@ mod verify;
 use anyhow::Result;
 
 pub use event::{
-    ApprovalDecision, ApprovalRequest, Event, GrantChange, HOUSEKEEPING, Mode, Outcome, PartSummary, PolicyChange,
-    Scope, Source, ToolDispatch, ToolRequest, ToolResult, UNJUDGED,
+    ApprovalDecision, ApprovalRequest, DecidedBy, Event, GrantChange, GrantScope, HOUSEKEEPING, Mode, Outcome,
+    PartSummary, PolicyChange, ToolDispatch, ToolRequest, ToolResult, UNJUDGED,
 };
 pub use history::{History, LoggedCall};
 pub use log::{append, check_writable};

@@ -10,12 +10,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::json;
 
 use super::deadline;
-use crate::agents::hook::{Answer, BLOCK, MARGIN_SECONDS};
+use crate::agents::hook::{BLOCK, MARGIN_SECONDS, Response};
 use crate::agents::payload::Payload;
 use crate::agents::{self, Agent, Hook, cursor};
 use crate::audit::Mode;
 use crate::call::{Call, Caller};
-use crate::gate::{self, Passage};
+use crate::gate::{self, GateResult};
 use crate::model::request::Request;
 use crate::model::site::Site;
 use crate::policy::{Policy, Verdict};
@@ -51,7 +51,7 @@ fn run(arguments: &[OsString]) -> Result<()> {
     let agent = if payload.as_ref().is_ok_and(cursor::sent) { &cursor::AGENT } else { agent };
     let denial = |input, error| {
         let caller = Caller { agent: Some(agent.name.into()), ..Caller::new(Mode::Hook) };
-        Answer::Deny(gate::turn_away(caller, input, &error))
+        Response::Deny(gate::turn_away(caller, input, &error))
     };
     let answer = match payload {
         Ok(payload) => {
@@ -90,12 +90,12 @@ fn read_payload() -> Result<Payload> {
     Payload::parse(&bytes)
 }
 
-fn without_panic(answer: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
+fn without_panic(answer: impl FnOnce() -> Result<Response>) -> Result<Response> {
     panic::catch_unwind(AssertUnwindSafe(answer))
         .unwrap_or_else(|_| Err(anyhow!("an internal error, which is a bug in vetsh")))
 }
 
-fn answer(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Answer> {
+fn answer(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Response> {
     let asked = hook_of(agent)?.read(payload)?;
     let caller = Caller {
         agent: Some(agent.name.into()),
@@ -107,10 +107,10 @@ fn answer(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Answe
     let call = Call::new(asked.request, Site::new(&asked.cwd, &asked.start)?, caller);
     let judge = |call: &Call, policy: &Policy| strictest(call, &asked.other_readings, policy);
     Ok(match gate::pass(call, &Settings::load()?, &judge) {
-        Passage::Authorized(authorization) if authorization.is_vouched() && !asked.keeps_prompt => Answer::Allow,
-        Passage::Authorized(_) => Answer::NoOpinion,
-        Passage::Delegated(question) => Answer::Ask(question),
-        Passage::Refused(reason) => Answer::Deny(reason),
+        GateResult::Authorized(authorization) if authorization.is_vouched() && !asked.keeps_prompt => Response::Allow,
+        GateResult::Authorized(_) => Response::NoOpinion,
+        GateResult::Delegated(question) => Response::Ask(question),
+        GateResult::Refused(reason) => Response::Deny(reason),
     })
 }
 

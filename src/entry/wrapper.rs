@@ -15,7 +15,7 @@ use crate::call::Caller;
 use crate::exec::argv::{self, Invocation, Shell};
 use crate::exec::bash::Bash;
 use crate::exec::{self, REFUSED, WORKSPACE};
-use crate::gate::{self, Passage};
+use crate::gate::{self, GateResult};
 use crate::marker;
 use crate::model::request::Request;
 use crate::settings::Settings;
@@ -38,9 +38,9 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
     };
     let Opened { call, verdict } = call_of(&shell)?;
     Ok(match gate::pass(call, &settings, &|call, policy| verdict.clone().unwrap_or_else(|| call.judge(policy))) {
-        Passage::Authorized(authorization) => exec::run(&authorization, &shell, &bash, &settings)
+        GateResult::Authorized(authorization) => exec::run(&authorization, &shell, &bash, &settings)
             .unwrap_or_else(|error| refuse(&gate::failure(&error), REFUSED)),
-        Passage::Refused(message) | Passage::Delegated(message) => refuse(&message, REFUSED),
+        GateResult::Refused(message) | GateResult::Delegated(message) => refuse(&message, REFUSED),
     })
 }
 

@@ -1,37 +1,37 @@
 //! What the model is told.
 
-use crate::approval::{Decided, Recourse};
-use crate::audit::Source;
+use crate::approval::{NextStep, Resolution};
+use crate::audit::DecidedBy;
 use crate::base::display::{escaped, one_line};
-use crate::call::Case;
+use crate::call::Evaluation;
 use crate::redaction::redact;
 
 /// The model wrote the command, so the start of a long part is enough to point at it.
 const LONGEST_PART: usize = 300;
 const NO_DETOUR: &str = "Do not try to reach the same effect another way.";
 
-pub(super) fn refusal(case: &Case, decided: &Decided) -> String {
-    let why = decided.reason.as_deref().unwrap_or_default();
-    let who = if decided.source == Source::Approver { "the approver" } else { "the user" };
-    let headline = match decided.source {
-        Source::Policy => "denied by the policy".into(),
-        Source::FailClosed => format!("denied for now: this needs a person's approval, and {why}"),
+pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> String {
+    let why = resolution.reason.as_deref().unwrap_or_default();
+    let who = if resolution.source == DecidedBy::Approver { "the approver" } else { "the user" };
+    let headline = match resolution.source {
+        DecidedBy::Policy => "denied by the policy".into(),
+        DecidedBy::FailClosed => format!("denied for now: this needs a person's approval, and {why}"),
         _ if why.is_empty() => format!("denied by {who}"),
         _ => format!("denied by {who}, who says: {why}"),
     };
-    let next = match &decided.recourse {
-        Recourse::None => format!("{NO_DETOUR} If it is needed, tell the user and let them decide."),
-        Recourse::Retry => "Retry it to ask again.".into(),
-        Recourse::Approve(id) => {
+    let next = match &resolution.next_step {
+        NextStep::None => format!("{NO_DETOUR} If it is needed, tell the user and let them decide."),
+        NextStep::Retry => "Retry it to ask again.".into(),
+        NextStep::Approve(id) => {
             format!("Ask the user to run `vetsh approve {id}` in their own terminal, then retry it unchanged.")
         }
-        Recourse::Lift(id) => format!("It stays denied until the user runs `vetsh grants lift {id}`. {NO_DETOUR}"),
+        NextStep::Lift(id) => format!("It stays denied until the user runs `vetsh grants lift {id}`. {NO_DETOUR}"),
     };
-    format!("vetsh: {}\n{}Nothing was run. {next}", shown(&headline), grounds(case))
+    format!("vetsh: {}\n{}Nothing was run. {next}", shown(&headline), grounds(evaluation))
 }
 
-pub(super) fn delegation(case: &Case) -> String {
-    format!("vetsh: this needs your approval\n{}", grounds(case).trim_end())
+pub(super) fn delegation(evaluation: &Evaluation) -> String {
+    format!("vetsh: this needs your approval\n{}", grounds(evaluation).trim_end())
 }
 
 /// The refusal of a call that could not be judged or recorded.
@@ -43,13 +43,13 @@ pub fn failure(error: &anyhow::Error) -> String {
     )
 }
 
-fn grounds(case: &Case) -> String {
-    let ruling = &case.verdict.ruling;
-    let part = case.verdict.deciding_part().map(|part| match part.kind() {
+fn grounds(evaluation: &Evaluation) -> String {
+    let ruling = &evaluation.verdict.ruling;
+    let part = evaluation.verdict.deciding_part().map(|part| match part.kind() {
         kind @ ("read" | "write" | "delete") => format!("{kind} {}", part.resolved()),
         _ => part.typed.clone(),
     });
-    let rule = format!("{} (policy {})", ruling.rule, case.policy.holder_of(&ruling.rule));
+    let rule = format!("{} (policy {})", ruling.rule, evaluation.policy.holder_of(&ruling.rule));
     let lines = [
         ("part:  ", part.map(|part| shortened(&shown(&part)))),
         ("rule:  ", Some(shown(&rule))),

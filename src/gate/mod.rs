@@ -11,13 +11,13 @@ use serde_json::Value;
 
 pub use message::failure;
 
-use crate::approval::{Decided, ask, binding};
-use crate::audit::{self, Event, Outcome, Source};
-use crate::call::{Call, Caller, Case, Judge};
+use crate::approval::{Resolution, ask, binding};
+use crate::audit::{self, DecidedBy, Event, Outcome};
+use crate::call::{Call, Caller, Evaluation, Judge};
 use crate::model::decision::Decision;
 use crate::settings::{LogSettings, Settings};
 
-pub enum Passage {
+pub enum GateResult {
     Authorized(Authorization),
     /// The agent's own prompt is to ask, and show this text.
     Delegated(String),
@@ -34,20 +34,22 @@ pub struct Authorization {
 }
 
 /// Judges a call, finds someone to approve it if it needs that, and records the outcome before anyone can act on it.
-pub fn pass(call: Call, settings: &Settings, judge: Judge) -> Passage {
+pub fn pass(call: Call, settings: &Settings, judge: Judge) -> GateResult {
     let id = record::new_id();
     // The process ends with its call, and freeing a long policy would only delay that.
-    match decide(&id, &call, settings, judge).map(|(decided, case)| (decided, ManuallyDrop::new(case))) {
-        Ok((decided, case)) => match decided.outcome {
+    match decide(&id, &call, settings, judge)
+        .map(|(resolution, evaluation)| (resolution, ManuallyDrop::new(evaluation)))
+    {
+        Ok((resolution, evaluation)) => match resolution.outcome {
             Outcome::Allow => {
-                let vouched = decided.source != Source::Policy || case.verdict.allowed_by_rules();
-                let sources_files = binding::invocations(&case.verdict).any(|own| own.program == "source");
-                Passage::Authorized(Authorization { call_id: id, call: Box::new(call), vouched, sources_files })
+                let vouched = resolution.source != DecidedBy::Policy || evaluation.verdict.allowed_by_rules();
+                let sources_files = binding::invocations(&evaluation.verdict).any(|own| own.program == "source");
+                GateResult::Authorized(Authorization { call_id: id, call: Box::new(call), vouched, sources_files })
             }
-            Outcome::Ask => Passage::Delegated(message::delegation(&case)),
-            Outcome::Deny => Passage::Refused(message::refusal(&case, &decided)),
+            Outcome::Ask => GateResult::Delegated(message::delegation(&evaluation)),
+            Outcome::Deny => GateResult::Refused(message::refusal(&evaluation, &resolution)),
         },
-        Err(error) => Passage::Refused(failure(&error)),
+        Err(error) => GateResult::Refused(failure(&error)),
     }
 }
 
@@ -60,23 +62,23 @@ pub fn turn_away(caller: Caller, input: Value, error: &anyhow::Error) -> String 
     failure(error)
 }
 
-fn decide(id: &str, call: &Call, settings: &Settings, judge: Judge) -> Result<(Decided, Case)> {
-    let mut case = Case::open(call, settings, judge).inspect_err(|error| {
+fn decide(id: &str, call: &Call, settings: &Settings, judge: Judge) -> Result<(Resolution, Evaluation)> {
+    let mut evaluation = Evaluation::of(call, settings, judge).inspect_err(|error| {
         let _ = audit::append(&settings.log, &record::failure(id, call, error));
     })?;
-    let mut events = record::opening(id, call, &case);
-    let decided = match case.verdict.decision() {
-        Decision::Allow => Decided::new(Outcome::Allow, Source::Policy),
-        Decision::Deny => Decided::new(Outcome::Deny, Source::Policy),
+    let mut events = record::opening(id, call, &evaluation);
+    let resolution = match evaluation.verdict.decision() {
+        Decision::Allow => Resolution::new(Outcome::Allow, DecidedBy::Policy),
+        Decision::Deny => Resolution::new(Outcome::Deny, DecidedBy::Policy),
         Decision::Ask => {
             // An answer can take minutes, and this process may not live to hear it.
             audit::append(&settings.log, &std::mem::take(&mut events))?;
-            ask(call, &mut case, settings, judge)
+            ask(call, &mut evaluation, settings, judge)
         }
     };
-    events.extend(record::closing(id, &case, &decided));
+    events.extend(record::closing(id, &evaluation, &resolution));
     audit::append(&settings.log, &events)?;
-    Ok((decided, case))
+    Ok((resolution, evaluation))
 }
 
 impl Authorization {

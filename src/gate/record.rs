@@ -6,12 +6,13 @@ use std::{env, process};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::approval::Decided;
+use crate::approval::Resolution;
 use crate::audit::{
-    ApprovalDecision, ApprovalRequest, Event, Masker, Outcome, Source, ToolDispatch, ToolRequest, ToolResult, UNJUDGED,
+    ApprovalDecision, ApprovalRequest, DecidedBy, Event, Masker, Outcome, ToolDispatch, ToolRequest, ToolResult,
+    UNJUDGED,
 };
 use crate::base::hash::sha256;
-use crate::call::{Call, Caller, Case};
+use crate::call::{Call, Caller, Evaluation};
 use crate::model::decision::Decision;
 use crate::model::parts::Action;
 use crate::model::request::Request;
@@ -24,36 +25,36 @@ pub(super) fn new_id() -> String {
 }
 
 /// The request and its verdict.
-pub(super) fn opening(id: &str, call: &Call, case: &Case) -> Vec<Event> {
+pub(super) fn opening(id: &str, call: &Call, evaluation: &Evaluation) -> Vec<Event> {
     let masker = Masker::of(&call.request);
-    let objections = case.verdict.parts.iter().filter(|judged| judged.ruling.decision != Decision::Allow);
+    let objections = evaluation.verdict.parts.iter().filter(|judged| judged.ruling.decision != Decision::Allow);
     let verdict = ApprovalRequest {
         call_id: id.into(),
-        fingerprint: case.fingerprint.clone(),
-        policy: case.policy.name.clone(),
-        effect: case.verdict.decision(),
-        rule: case.verdict.ruling.rule.clone(),
-        programs: programs(&case.verdict),
+        fingerprint: evaluation.fingerprint.clone(),
+        policy: evaluation.policy.name.clone(),
+        effect: evaluation.verdict.decision(),
+        rule: evaluation.verdict.ruling.rule.clone(),
+        programs: programs(&evaluation.verdict),
         parts: objections.map(|judged| masker.summary(judged)).collect(),
     };
     vec![Event::ToolRequest(request(id, call)), Event::ApprovalRequest(verdict)]
 }
 
 /// The decision and what follows from it. They are written together, so rotation never parts them.
-pub(super) fn closing(id: &str, case: &Case, decided: &Decided) -> Vec<Event> {
-    let reason = decided.reason.as_ref().or(case.verdict.ruling.reason.as_ref());
+pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution) -> Vec<Event> {
+    let reason = resolution.reason.as_ref().or(evaluation.verdict.ruling.reason.as_ref());
     let decision = Event::ApprovalDecision(ApprovalDecision {
         call_id: id.into(),
-        fingerprint: case.fingerprint.clone(),
-        outcome: decided.outcome,
-        source: decided.source,
+        fingerprint: evaluation.fingerprint.clone(),
+        outcome: resolution.outcome,
+        source: resolution.source,
         reason: reason.map(|reason| redact(reason).into()),
-        grant_scope: decided.scope,
-        policy_revision: case.policy.revision(),
+        grant_scope: resolution.scope,
+        policy_revision: evaluation.policy.revision(),
     });
-    match decided.outcome {
+    match resolution.outcome {
         Outcome::Allow => {
-            let dispatch = ToolDispatch { call_id: id.into(), fingerprint: case.fingerprint.clone() };
+            let dispatch = ToolDispatch { call_id: id.into(), fingerprint: evaluation.fingerprint.clone() };
             vec![decision, Event::ToolDispatch(dispatch)]
         }
         Outcome::Deny => vec![decision, denial(id)],
@@ -88,7 +89,7 @@ fn refusal(request: ToolRequest, fingerprint: String, rule: &str, error: &anyhow
         call_id: id.into(),
         fingerprint,
         outcome: Outcome::Deny,
-        source: Source::FailClosed,
+        source: DecidedBy::FailClosed,
         reason: Some(redact(&format!("{error:#}")).into()),
         grant_scope: None,
         policy_revision: String::new(),

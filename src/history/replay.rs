@@ -9,7 +9,7 @@ use crate::model::decision::Decision;
 use crate::model::parts::Action;
 use crate::model::request::{Request, headline};
 use crate::model::word;
-use crate::policy::{Ground, Ruling, Verdict};
+use crate::policy::{Basis, Ruling, Verdict};
 use crate::redaction::{redact, redact_json};
 
 const MOST_EXAMPLES: usize = 3;
@@ -63,7 +63,7 @@ impl Causes {
         let cause = self.0.entry(label(request, verdict)).or_default();
         cause.count += 1;
         if cause.examples.len() < MOST_EXAMPLES {
-            let reason = verdict.ruling.reason.as_deref().filter(|_| verdict.ruling.ground == Ground::Rule);
+            let reason = verdict.ruling.reason.as_deref().filter(|_| verdict.ruling.basis == Basis::Rule);
             cause.reason = reason.map(|reason| redact(reason).into());
             let example = example(request, verdict);
             cause.examples.extend(Some(example).filter(|example| !cause.examples.contains(example)));
@@ -84,12 +84,12 @@ impl Causes {
 
 /// The rule, with the cause of a doubt or the thing that fell to the default.
 fn label(request: &Request, verdict: &Verdict) -> String {
-    let Ruling { rule, ground, reason, .. } = &verdict.ruling;
-    let subject = match (ground, reason, verdict.deciding_part().map(|part| &part.action)) {
-        (Ground::Doubt, Some(reason), _) => reason.clone(),
-        (Ground::Default, _, Some(Action::Run(invocation))) => word::shown(&invocation.program),
-        (Ground::Default, _, Some(Action::File(file))) => format!("a {}", file.access.name()),
-        (Ground::Default, _, Some(_)) => request.tool.clone(),
+    let Ruling { rule, basis, reason, .. } = &verdict.ruling;
+    let subject = match (basis, reason, verdict.deciding_part().map(|part| &part.action)) {
+        (Basis::Doubt, Some(reason), _) => reason.clone(),
+        (Basis::Default, _, Some(Action::Run(invocation))) => word::shown(&invocation.program),
+        (Basis::Default, _, Some(Action::File(file))) => format!("a {}", file.access.name()),
+        (Basis::Default, _, Some(_)) => request.tool.clone(),
         _ => return rule.clone(),
     };
     format!("{rule}: {}", redact(&subject).chars().take(EXAMPLE_WIDTH).collect::<String>())

@@ -12,7 +12,7 @@ use crate::model::request::{Request, SHELL};
 use crate::model::site::{Glob, Site};
 use crate::model::word;
 use crate::policy::text::{collapse, fold, regex};
-use crate::policy::{Ground, Policy, PolicyFile, Rule, Rules, Source};
+use crate::policy::{Basis, Policy, PolicyFile, Rule, Rules, Source};
 
 /// After these options an interpreter still runs anything.
 const CODE_OPTIONS: [&str; 6] = ["-c", "-lc", "-e", "-m", "--eval", "-"];
@@ -160,7 +160,7 @@ fn samples(rule: &Rule, key: &str, pattern: &str) -> Vec<Request> {
 /// Names the deny or ask rule that decides all of `requests`.
 fn shadow(policy: &Policy, requests: &[Request]) -> Option<String> {
     let mut rulings = requests.iter().map(|request| policy.judge(request, &Site::imaginary()).ruling);
-    let first = rulings.next().filter(|ruling| ruling.ground == Ground::Rule && ruling.decision != Decision::Allow)?;
+    let first = rulings.next().filter(|ruling| ruling.basis == Basis::Rule && ruling.decision != Decision::Allow)?;
     rulings.all(|ruling| ruling == first).then(|| format!("the {} rule {} outranks it", first.decision, first.rule))
 }
 

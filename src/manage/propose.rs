@@ -10,7 +10,7 @@ use crate::model::request::Request;
 use crate::model::schema::{Role, RuleSpec, Strings};
 use crate::model::site::{Site, is_within};
 use crate::model::word::{self, HOLES, Word};
-use crate::policy::{Ground, JudgedPart, Policy, Rule, Verdict};
+use crate::policy::{Basis, JudgedPart, Policy, Rule, Verdict};
 use crate::redaction::redact;
 
 /// Nobody reads more before they agree.
@@ -31,7 +31,7 @@ pub fn for_request(
     site: &Site,
     verdict: &Verdict,
 ) -> Result<Vec<Proposal>, String> {
-    if verdict.ruling.ground == Ground::Rule && verdict.decision() != Decision::Allow {
+    if verdict.ruling.basis == Basis::Rule && verdict.decision() != Decision::Allow {
         return Err(outranked(&verdict.ruling.rule));
     }
     let mut proposals = Vec::new();
@@ -51,16 +51,16 @@ pub fn for_request(
 pub fn needs_rule(JudgedPart { part, ruling }: &JudgedPart, site: &Site) -> bool {
     let is_covered = |file: &FileAccess| {
         let is_inside = !word::is_computed(&file.path.real) && site.in_workspace_or_temp(&file.path.real);
-        ruling.ground == Ground::Default && file.writer.is_some() && file.access != Access::Read && is_inside
+        ruling.basis == Basis::Default && file.writer.is_some() && file.access != Access::Read && is_inside
     };
     ruling.decision != Decision::Allow && !matches!(&part.action, Action::File(file) if is_covered(file))
 }
 
 pub fn for_part(policy: &Policy, request: &Request, site: &Site, judged: &JudgedPart) -> Result<Proposal, String> {
     let JudgedPart { part, ruling } = judged;
-    let specs = match (ruling.ground, &part.action) {
-        (Ground::Rule, _) => return Err(outranked(&ruling.rule)),
-        (Ground::Doubt, _) | (_, Action::Unknown(_)) => {
+    let specs = match (ruling.basis, &part.action) {
+        (Basis::Rule, _) => return Err(outranked(&ruling.rule)),
+        (Basis::Doubt, _) | (_, Action::Unknown(_)) => {
             return Err("The text does not show what would run, so no rule can vouch for it.".into());
         }
         (_, Action::Run(invocation)) => for_command(invocation, &part.typed, &policy.catalog),

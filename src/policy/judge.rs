@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::candidates::{self, Candidate};
+use super::matching::{MatchContext, PreparedPart, caveat};
 use super::rule::Rule;
-use super::trial::{Evidence, Trial, caveat};
-use super::{Fallback, Ground, JudgedPart, Match, Policy, Ruling, Verdict};
+use super::{Basis, Fallback, JudgedPart, Match, Policy, Ruling, Verdict};
 use crate::analysis::shell;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, FileAccess, Part, Scrutiny};
@@ -15,36 +15,37 @@ use crate::model::word;
 
 impl Policy {
     pub fn judge(&self, request: &Request, site: &Site) -> Verdict {
-        let trial = Trial::new(self, request, site);
-        let parts = trial.parts();
-        let blanket = trial.blanket_allow(&parts);
+        let context = MatchContext::new(self, request, site);
+        let parts = context.parts();
+        let blanket = context.blanket_allow(&parts);
         let mut rulings: Vec<Option<Ruling>> = Vec::with_capacity(parts.len());
         for part in &parts {
-            let ruling = trial.rule_on(&Evidence::new(part), blanket.as_ref(), &rulings);
+            let ruling = context.rule_on(&PreparedPart::new(part), blanket.as_ref(), &rulings);
             rulings.push(ruling);
         }
         let judged =
             parts.into_iter().zip(rulings).filter_map(|(part, ruling)| Some(JudgedPart { part, ruling: ruling? }));
-        self.with_floor(trial.conclude(judged.collect()), |floor| floor.judge(request, site))
+        self.with_managed_only_verdict(context.conclude(judged.collect()), |managed_only| {
+            managed_only.judge(request, site)
+        })
     }
 
     /// Judges a request made under a command that was already let through: it is denied or else allowed.
     pub fn judge_nested(&self, request: &Request, site: &Site) -> Verdict {
-        let mut trial = Trial::new(self, request, site);
-        trial.only_denies = true;
-        let denied = |part: Part| Some(JudgedPart { ruling: trial.restriction(&Evidence::new(&part))?, part });
-        let verdict = trial.conclude(trial.parts().into_iter().filter_map(denied).collect());
-        self.with_floor(verdict, |floor| floor.judge_nested(request, site))
+        let mut context = MatchContext::new(self, request, site);
+        context.only_denies = true;
+        let denied = |part: Part| Some(JudgedPart { ruling: context.restriction(&PreparedPart::new(&part))?, part });
+        let verdict = context.conclude(context.parts().into_iter().filter_map(denied).collect());
+        self.with_managed_only_verdict(verdict, |managed_only| managed_only.judge_nested(request, site))
     }
 }
 
-impl Trial<'_> {
+impl MatchContext<'_> {
     /// The ruling on a part. `None` if the part needed no allow rule and nothing speaks against it.
-    fn rule_on(&self, evidence: &Evidence, blanket: Option<&Ruling>, earlier: &[Option<Ruling>]) -> Option<Ruling> {
-        let part = evidence.part;
-        let restriction = self.restriction(evidence);
-        if part.scrutiny == Scrutiny::Script || restriction.as_ref().is_some_and(|ruling| ruling.ground == Ground::Rule)
-        {
+    fn rule_on(&self, prepared: &PreparedPart, blanket: Option<&Ruling>, earlier: &[Option<Ruling>]) -> Option<Ruling> {
+        let part = prepared.part;
+        let restriction = self.restriction(prepared);
+        if part.scrutiny == Scrutiny::Script || restriction.as_ref().is_some_and(|ruling| ruling.basis == Basis::Rule) {
             return restriction;
         }
         let doubt = restriction.or_else(|| match &part.action {
@@ -58,7 +59,7 @@ impl Trial<'_> {
             (_, Fallback::DenyAll) => None,
             (Some(doubt), _) if self.has_binding_rules() => Some(doubt),
             (_, Fallback::AllowAll) => None,
-            (doubt, _) => blanket.cloned().or(doubt).or_else(|| self.permission(evidence, earlier)),
+            (doubt, _) => blanket.cloned().or(doubt).or_else(|| self.permission(prepared, earlier)),
         };
         Some(ruling.unwrap_or_else(|| self.fallback(caveat(part))))
     }
@@ -69,12 +70,12 @@ impl Trial<'_> {
     }
 
     /// The first of the strictest deny and ask rules that match, or else the doubt that one might.
-    fn restriction(&self, evidence: &Evidence) -> Option<Ruling> {
-        let only_denies = self.only_denies || evidence.part.scrutiny == Scrutiny::Script;
-        let is_read = matches!(&evidence.part.action, Action::File(file) if file.access == Access::Read);
+    fn restriction(&self, prepared: &PreparedPart) -> Option<Ruling> {
+        let only_denies = self.only_denies || prepared.part.scrutiny == Scrutiny::Script;
+        let is_read = matches!(&prepared.part.action, Action::File(file) if file.access == Access::Read);
         let (mut asking, mut possible) = (None, None);
-        for candidate in self.policy.candidates(&evidence.positions, false) {
-            let found = self.restricts(candidate.rule, evidence);
+        for candidate in self.policy.candidates(&prepared.positions, false) {
+            let found = self.restricts(candidate.rule, prepared);
             match (found, (found > Match::No).then(|| candidate.source.effect_of(candidate.rule)).flatten()) {
                 (Match::Yes, Some(Decision::Deny)) => return Some(ruling(candidate.rule, Decision::Deny)),
                 // A softened deny still asks in a script, except that scripts load `.env` and the like all the time.
@@ -92,9 +93,9 @@ impl Trial<'_> {
         asking.map(|rule| ruling(rule, Decision::Ask)).or(possible.map(could_match))
     }
 
-    fn permission(&self, evidence: &Evidence, earlier: &[Option<Ruling>]) -> Option<Ruling> {
-        let by_rule = || self.first_allow(&evidence.positions, |rule| self.allows(rule, evidence));
-        let Action::File(file) = &evidence.part.action else { return by_rule() };
+    fn permission(&self, prepared: &PreparedPart, earlier: &[Option<Ruling>]) -> Option<Ruling> {
+        let by_rule = || self.first_allow(&prepared.positions, |rule| self.allows(rule, prepared));
+        let Action::File(file) = &prepared.part.action else { return by_rule() };
         if word::is_computed(&file.path.real) {
             return None;
         } else if file.access == Access::Read && !self.limits_reads() {
@@ -106,7 +107,7 @@ impl Trial<'_> {
     /// Allowing a program whose purpose is to write covers its operands in the workspace and the temp folder.
     fn by_writer(&self, file: &FileAccess, earlier: &[Option<Ruling>]) -> Option<Ruling> {
         let writer = earlier.get(file.writer.filter(|_| file.access != Access::Read)?)?.as_ref()?;
-        let is_allowed = writer.decision == Decision::Allow && writer.ground == Ground::Rule;
+        let is_allowed = writer.decision == Decision::Allow && writer.basis == Basis::Rule;
         (is_allowed && self.site.in_workspace_or_temp(&file.path.real)).then(|| writer.clone())
     }
 
@@ -136,7 +137,7 @@ impl Trial<'_> {
     fn fallback(&self, reason: Option<String>) -> Ruling {
         let is_open = self.only_denies && self.policy.fallback != Fallback::DenyAll;
         let decision = if is_open { Decision::Allow } else { self.policy.fallback.decision() };
-        Ruling { decision, ground: Ground::Default, rule: format!("default-{decision}"), reason }
+        Ruling { decision, basis: Basis::Default, rule: format!("default-{decision}"), reason }
     }
 
     fn conclude(&self, mut parts: Vec<JudgedPart>) -> Verdict {
@@ -161,7 +162,7 @@ impl Trial<'_> {
         }
         // A rule that denies says more than a refusal for want of a person, so the choice comes before that change.
         let rank = |ruling: &&Ruling| {
-            (ruling.decision == Decision::Deny && ruling.ground == Ground::Rule, ruling.decision, ruling.weight())
+            (ruling.decision == Decision::Deny && ruling.basis == Basis::Rule, ruling.decision, ruling.weight())
         };
         let all = parts.iter().map(|judged| &judged.ruling).chain(&rulings);
         let mut strictest = all.rev().max_by_key(rank).cloned().unwrap_or_else(|| self.fallback(None));
@@ -175,13 +176,13 @@ impl Trial<'_> {
 }
 
 fn ruling(rule: &Rule, decision: Decision) -> Ruling {
-    Ruling { decision, ground: Ground::Rule, rule: rule.id().into(), reason: rule.spec.reason.clone() }
+    Ruling { decision, basis: Basis::Rule, rule: rule.id().into(), reason: rule.spec.reason.clone() }
 }
 
 fn harmless(rule: &str) -> Ruling {
-    Ruling { decision: Decision::Allow, ground: Ground::Harmless, rule: rule.into(), reason: None }
+    Ruling { decision: Decision::Allow, basis: Basis::Harmless, rule: rule.into(), reason: None }
 }
 
 fn doubt(rule: &str, reason: String) -> Ruling {
-    Ruling { decision: Decision::Ask, ground: Ground::Doubt, rule: rule.into(), reason: Some(reason) }
+    Ruling { decision: Decision::Ask, basis: Basis::Doubt, rule: rule.into(), reason: Some(reason) }
 }

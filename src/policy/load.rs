@@ -59,7 +59,7 @@ impl Policy {
             author: Author::Model,
             documents,
             withheld: Vec::new(),
-            floor: None,
+            managed_only: None,
         }
     }
 

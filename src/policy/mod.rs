@@ -5,6 +5,7 @@ mod file;
 mod judge;
 pub mod layers;
 pub mod load;
+mod matching;
 mod paths;
 mod rule;
 mod shape;
@@ -12,14 +13,13 @@ mod sql;
 mod structured;
 pub mod text;
 mod tools;
-mod trial;
 mod verdict;
 
 use std::sync::Arc;
 
 pub use file::{Fallback, PolicyFile};
 pub use rule::Rule;
-pub use verdict::{Ground, JudgedPart, Ruling, Verdict};
+pub use verdict::{Basis, JudgedPart, Ruling, Verdict};
 
 use crate::analysis::programs::Catalog;
 use crate::analysis::shell::Author;
@@ -44,7 +44,7 @@ pub struct Policy {
     /// What the workspace's file would loosen if it were trusted.
     withheld: Vec<&'static str>,
     /// The managed layer alone, if others describe programs.
-    floor: Option<Box<Policy>>,
+    managed_only: Option<Box<Policy>>,
 }
 
 /// The rules of one file or pack, with what the policies that extend it have changed.

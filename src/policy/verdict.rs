@@ -5,7 +5,7 @@ use crate::model::parts::Part;
 
 /// What kind of thing decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ground {
+pub enum Basis {
     /// Nothing speaks against it and it needs no rule: a plain read.
     Harmless,
     Rule,
@@ -19,7 +19,7 @@ pub enum Ground {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ruling {
     pub decision: Decision,
-    pub ground: Ground,
+    pub basis: Basis,
     /// A rule's id, or the name of a fallback such as `default-ask`.
     pub rule: String,
     pub reason: Option<String>,
@@ -50,7 +50,7 @@ impl Verdict {
 
     /// Whether the request is allowed, and no part of it only by the default.
     pub fn allowed_by_rules(&self) -> bool {
-        let by_rule = |ruling: &Ruling| ruling.decision == Decision::Allow && ruling.ground <= Ground::Rule;
+        let by_rule = |ruling: &Ruling| ruling.decision == Decision::Allow && ruling.basis <= Basis::Rule;
         by_rule(&self.ruling) && self.parts.iter().all(|judged| by_rule(&judged.ruling))
     }
 }
@@ -58,11 +58,11 @@ impl Verdict {
 impl Ruling {
     /// Among rulings with one decision, the heaviest is reported: for an allow the least assured, else the most specific.
     pub(super) fn weight(&self) -> u8 {
-        match (self.decision, self.ground) {
-            (_, Ground::Harmless) => 0,
-            (Decision::Allow, Ground::Rule) | (Decision::Ask | Decision::Deny, Ground::Default) => 1,
-            (Decision::Allow, Ground::Default) | (_, Ground::Doubt) => 2,
-            (Decision::Ask | Decision::Deny, Ground::Rule) => 3,
+        match (self.decision, self.basis) {
+            (_, Basis::Harmless) => 0,
+            (Decision::Allow, Basis::Rule) | (Decision::Ask | Decision::Deny, Basis::Default) => 1,
+            (Decision::Allow, Basis::Default) | (_, Basis::Doubt) => 2,
+            (Decision::Ask | Decision::Deny, Basis::Rule) => 3,
         }
     }
 }

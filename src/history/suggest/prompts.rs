@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::audit::{Event, Lines, Outcome, Source};
+use crate::audit::{DecidedBy, Event, Lines, Outcome};
 use crate::history::progress::Progress;
 use crate::history::{Past, Place, Skipped, claude, input, log};
 use crate::model::decision::Decision;
@@ -47,14 +47,15 @@ impl Prompts {
                 }
                 (_, Event::ApprovalDecision(decision)) => {
                     let (key, session) = (waiting.remove(&decision.call_id), sessions.remove(&decision.call_id));
-                    delegated.extend(session.filter(|_| decision.source == Source::Delegated));
+                    delegated.extend(session.filter(|_| decision.source == DecidedBy::Delegated));
                     // A stored answer spared the prompt.
                     if let Some(prompt) =
-                        key.filter(|_| decision.source == Source::Grant).and_then(|key| prompts.asked.get_mut(&key))
+                        key.filter(|_| decision.source == DecidedBy::Grant).and_then(|key| prompts.asked.get_mut(&key))
                     {
                         prompt.count -= 1;
                     }
-                    let is_personal = matches!(decision.source, Source::Approver | Source::Watch | Source::Grant);
+                    let is_personal =
+                        matches!(decision.source, DecidedBy::Approver | DecidedBy::Watch | DecidedBy::Grant);
                     prompts
                         .denied
                         .extend((is_personal && decision.outcome == Outcome::Deny).then_some(decision.fingerprint));

@@ -61,8 +61,8 @@ impl Policy {
     fn with_managed(mut self, document: Document) -> Result<Self> {
         let layer = Layer::managed(document.clone())?;
         if !self.catalog.own.is_empty() {
-            let floor = Self { fallback: Fallback::AllowAll, ..Layer::managed(document.clone())?.policy };
-            self.floor = Some(Box::new(floor));
+            let managed_only = Self { fallback: Fallback::AllowAll, ..Layer::managed(document.clone())?.policy };
+            self.managed_only = Some(Box::new(managed_only));
         }
         self.fallback = layer.default.map_or(self.fallback, |default| default.max(self.fallback));
         self.catalog.own.splice(0..0, layer.policy.catalog.own);
@@ -73,13 +73,13 @@ impl Policy {
 
     /// A user's description of a program could hide a command from a managed rule, so where there are any, the managed
     /// rules also judge the request without them.
-    pub(super) fn with_floor(&self, mut verdict: Verdict, judge: impl Fn(&Self) -> Verdict) -> Verdict {
-        let Some(floor) = self.floor.as_deref().map(judge) else { return verdict };
+    pub(super) fn with_managed_only_verdict(&self, mut verdict: Verdict, judge: impl Fn(&Self) -> Verdict) -> Verdict {
+        let Some(managed_only) = self.managed_only.as_deref().map(judge) else { return verdict };
         let rank = |verdict: &Verdict| (verdict.decision(), verdict.ruling.weight());
-        if floor.decision() != Decision::Allow && rank(&floor) > rank(&verdict) {
-            verdict.ruling = floor.ruling;
+        if managed_only.decision() != Decision::Allow && rank(&managed_only) > rank(&verdict) {
+            verdict.ruling = managed_only.ruling;
         }
-        for judged in floor.parts.into_iter().filter(|judged| judged.ruling.decision != Decision::Allow) {
+        for judged in managed_only.parts.into_iter().filter(|judged| judged.ruling.decision != Decision::Allow) {
             if !verdict.parts.iter().any(|own| own.part.span == judged.part.span && own.ruling == judged.ruling) {
                 verdict.parts.push(judged);
             }

@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use jiff::Timestamp;
 
 use crate::approval::grants::{self, Grant};
-use crate::audit::{Outcome, Scope};
+use crate::audit::{GrantScope, Outcome};
 use crate::base::display::one_line;
 use crate::marker;
 use crate::model::decision::Decision;
@@ -82,8 +82,8 @@ impl Choice {
 
 fn row(grant: &Grant) -> String {
     let (kind, style) = match grant.scope {
-        Some(Scope::Once) => ("once", style_of(Decision::Allow)),
-        Some(Scope::Session) => ("session", style_of(Decision::Allow)),
+        Some(GrantScope::Once) => ("once", style_of(Decision::Allow)),
+        Some(GrantScope::Session) => ("session", style_of(Decision::Allow)),
         None => ("denied", style_of(Decision::Deny)),
     };
     let left = |expires: Timestamp| format!("{} left", roughly(expires.duration_since(Timestamp::now())));

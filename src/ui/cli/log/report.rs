@@ -10,7 +10,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::audit::{Event, GrantChange, LoggedCall, Outcome, Record, Source, Verification};
+use crate::audit::{DecidedBy, Event, GrantChange, LoggedCall, Outcome, Record, Verification};
 use crate::base::display::one_line;
 use crate::model::decision::Decision;
 use crate::model::request::headline;
@@ -37,7 +37,7 @@ pub fn listing(calls: &[LoggedCall], mut rows: Vec<(Timestamp, String)>, count: 
 
 pub fn call(call: &LoggedCall) -> String {
     let (word, decision) = call.outcome();
-    let source = call.decision.as_ref().map(|decision| decision.source).filter(|source| *source != Source::Policy);
+    let source = call.decision.as_ref().map(|decision| decision.source).filter(|source| *source != DecidedBy::Policy);
     let notes = [
         Some(one_line(&call.verdict.rule)),
         source.map(|source| source.name().into()),

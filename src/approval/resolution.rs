@@ -1,18 +1,18 @@
 //! What came of a verdict, once whoever had a say has had it.
 
-use crate::audit::{Outcome, Scope, Source};
+use crate::audit::{DecidedBy, GrantScope, Outcome};
 
 /// What came of a verdict.
-pub struct Decided {
+pub struct Resolution {
     pub outcome: Outcome,
-    pub source: Source,
-    pub scope: Option<Scope>,
+    pub source: DecidedBy,
+    pub scope: Option<GrantScope>,
     pub reason: Option<String>,
-    pub recourse: Recourse,
+    pub next_step: NextStep,
 }
 
 /// What can still be done about a refusal.
-pub enum Recourse {
+pub enum NextStep {
     None,
     Retry,
     /// A person can approve the pending request with this id.
@@ -21,16 +21,16 @@ pub enum Recourse {
     Lift(String),
 }
 
-impl Decided {
-    pub fn new(outcome: Outcome, source: Source) -> Self {
-        Self { outcome, source, scope: None, reason: None, recourse: Recourse::None }
+impl Resolution {
+    pub fn new(outcome: Outcome, source: DecidedBy) -> Self {
+        Self { outcome, source, scope: None, reason: None, next_step: NextStep::None }
     }
 
     pub fn because(self, reason: impl Into<String>) -> Self {
         Self { reason: Some(reason.into()), ..self }
     }
 
-    pub fn leaving(self, recourse: Recourse) -> Self {
-        Self { recourse, ..self }
+    pub fn leaving(self, next_step: NextStep) -> Self {
+        Self { next_step, ..self }
     }
 }

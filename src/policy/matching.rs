@@ -14,7 +14,7 @@ use crate::model::site::Site;
 use crate::model::word;
 
 /// One request before one policy.
-pub struct Trial<'a> {
+pub struct MatchContext<'a> {
     pub policy: &'a Policy,
     pub request: &'a Request,
     pub site: &'a Site,
@@ -26,7 +26,7 @@ pub struct Trial<'a> {
 }
 
 /// A part, with what rules need of it worked out once.
-pub struct Evidence<'a> {
+pub struct PreparedPart<'a> {
     pub part: &'a Part,
     /// The built-in rules that could match it.
     pub positions: Vec<usize>,
@@ -35,7 +35,7 @@ pub struct Evidence<'a> {
     emptied: OnceCell<Vec<Subject>>,
 }
 
-impl<'a> Evidence<'a> {
+impl<'a> PreparedPart<'a> {
     pub fn new(part: &'a Part) -> Self {
         Self {
             part,
@@ -56,21 +56,21 @@ impl<'a> Evidence<'a> {
 impl Policy {
     /// Whether the allow rule `rule` vouches for this part of `request`.
     pub fn allows_part(&self, rule: &Rule, part: &Part, request: &Request, site: &Site) -> bool {
-        Trial::new(self, request, site).allows(rule, &Evidence::new(part))
+        MatchContext::new(self, request, site).allows(rule, &PreparedPart::new(part))
     }
 
     /// Whether `rule` alone matches some part of `request`, whatever the other rules say.
     pub fn rule_matches(&self, rule: &Rule, request: &Request, site: &Site) -> bool {
-        let trial = Trial::new(self, request, site);
+        let context = MatchContext::new(self, request, site);
         let matches = |part: &Part| match rule.effect {
-            Decision::Allow => part.scrutiny == Scrutiny::Full && trial.allows(rule, &Evidence::new(part)),
-            Decision::Ask | Decision::Deny => trial.restricts(rule, &Evidence::new(part)) == Match::Yes,
+            Decision::Allow => part.scrutiny == Scrutiny::Full && context.allows(rule, &PreparedPart::new(part)),
+            Decision::Ask | Decision::Deny => context.restricts(rule, &PreparedPart::new(part)) == Match::Yes,
         };
-        trial.matches_whole(rule) || trial.parts().iter().any(matches)
+        context.matches_whole(rule) || context.parts().iter().any(matches)
     }
 }
 
-impl<'a> Trial<'a> {
+impl<'a> MatchContext<'a> {
     pub fn new(policy: &'a Policy, request: &'a Request, site: &'a Site) -> Self {
         Self { policy, request, site, command: tools::shell_text(request), whole: OnceCell::new(), only_denies: false }
     }
@@ -84,8 +84,8 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn restricts(&self, rule: &Rule, evidence: &Evidence) -> Match {
-        match (&rule.matcher, &evidence.part.action) {
+    pub fn restricts(&self, rule: &Rule, prepared: &PreparedPart) -> Match {
+        match (&rule.matcher, &prepared.part.action) {
             _ if !self.is_about(rule) => Match::No,
             (_, Action::Call) => rule.matches_call(self.request).into(),
             (Matcher::Path(paths), Action::File(file)) => paths.restricts(file, self.site),
@@ -94,11 +94,11 @@ impl<'a> Trial<'a> {
                 structured.matches(&rule.spec, invocation, self.site)
             }
             (Matcher::Text(text), Action::Run(invocation)) => {
-                let spellings = evidence.broad.get_or_init(|| Subject::broad(evidence.part, invocation));
+                let spellings = prepared.broad.get_or_init(|| Subject::broad(prepared.part, invocation));
                 match spellings.iter().any(|spelling| text.finds(spelling)) {
                     true => Match::Yes,
                     false => {
-                        let could_match = evidence.emptied(invocation).iter().any(|spelling| text.finds(spelling));
+                        let could_match = prepared.emptied(invocation).iter().any(|spelling| text.finds(spelling));
                         text.describes(invocation, &self.policy.catalog).max(Match::maybe(could_match))
                     }
                 }
@@ -107,18 +107,18 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn allows(&self, rule: &Rule, evidence: &Evidence) -> bool {
-        match (&rule.matcher, &evidence.part.action) {
+    pub fn allows(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
+        match (&rule.matcher, &prepared.part.action) {
             _ if !self.is_about(rule) => false,
             (_, Action::Call) => rule.matches_call(self.request),
             (Matcher::Path(paths), Action::File(file)) => paths.allows(file, self.site),
             (Matcher::Structured(structured), Action::Run(invocation)) => {
-                (caveat(evidence.part).is_none() || sets_only(rule, invocation))
+                (caveat(prepared.part).is_none() || sets_only(rule, invocation))
                     && structured.matches(&rule.spec, invocation, self.site) == Match::Yes
             }
             (Matcher::Text(text), Action::Run(invocation)) => {
-                let spellings = evidence.narrow.get_or_init(|| Subject::narrow(invocation));
-                let is_exact = || !rule.spec.exact.is_empty() && text.equals(&Subject::new(&evidence.part.typed));
+                let spellings = prepared.narrow.get_or_init(|| Subject::narrow(invocation));
+                let is_exact = || !rule.spec.exact.is_empty() && text.equals(&Subject::new(&prepared.part.typed));
                 let vouches = |spelling: &Subject| match (&invocation.caveat, &invocation.unsafe_assignment) {
                     (Some(_), _) => text.equals(spelling),
                     (None, _) => text.vouches_for(spelling, &[]),
