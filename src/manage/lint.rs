@@ -3,7 +3,7 @@
 use super::breadth;
 use super::edit::patterns;
 use super::examples::example_request;
-use super::store::Scope;
+use super::store::RuleScope;
 use crate::analysis::shell;
 use crate::base::document::{Document, nearest};
 use crate::model::decision::Decision;
@@ -169,7 +169,9 @@ fn case_twins(rule: &Rule, earlier: &[Rule]) -> Vec<String> {
     let literals = |rule| patterns(rule).filter(|(key, ..)| ["exact", "starts_with", "contains"].contains(key));
     let is_blind = |other: &&Rule| !(other.spec.case_sensitive && rule.spec.case_sensitive);
     let mut found = Vec::new();
-    for other in earlier.iter().chain([rule]).filter(is_blind).filter(|other| Scope::of(other) == Scope::of(rule)) {
+    for other in
+        earlier.iter().chain([rule]).filter(is_blind).filter(|other| RuleScope::of(other) == RuleScope::of(rule))
+    {
         for (key, position, pattern) in literals(&rule.spec) {
             let is_before = |own: usize| !std::ptr::eq(other, rule) || own < position;
             let is_twin =

@@ -1,6 +1,6 @@
 //! The guard that keeps a tool-wide switch from contradicting the opposite list.
 
-use crate::manage::store::{RuleRow, Scope, rows};
+use crate::manage::store::{RuleRow, RuleScope, rows};
 use crate::model::decision::Decision;
 use crate::policy::load::GUARD_PACK;
 use crate::policy::{Policy, Rule};
@@ -13,7 +13,7 @@ pub fn is_wide(rule: &Rule) -> bool {
 
 /// Why `rule` cannot be added to `policy`, naming the rules in the way.
 pub fn conflict(policy: &Policy, rule: &Rule) -> Option<String> {
-    let scopes = Scope::of(rule);
+    let scopes = RuleScope::of(rule);
     let is_in_the_way = |row: &RuleRow| match (rule.effect, row.effect) {
         (Decision::Allow, Decision::Deny) if is_wide(rule) => row.pack.as_deref() != Some(GUARD_PACK),
         (Decision::Allow, Decision::Deny) => denies_all_of(row, &scopes),
@@ -28,15 +28,15 @@ pub fn conflict(policy: &Policy, rule: &Rule) -> Option<String> {
         |row: &RuleRow| if row.pack.is_some() { row.id.clone() } else { format!("{} ({})", row.id, row.summary()) };
     let mut names: Vec<String> = rows.iter().take(MOST_NAMED).map(named).collect();
     names.extend((rows.len() > MOST_NAMED).then(|| format!("and {} more", rows.len() - MOST_NAMED)));
-    let scope = scopes.iter().map(Scope::to_string).collect::<Vec<_>>().join(", ");
+    let scope = scopes.iter().map(RuleScope::to_string).collect::<Vec<_>>().join(", ");
     let what = if is_wide(rule) { "all of" } else { "a pattern for" };
     Some(format!("cannot {} {what} {scope} while these {opposite} rules exist: {}", rule.effect, names.join(", ")))
 }
 
-fn denies_all_of(row: &RuleRow, scopes: &[Scope]) -> bool {
-    let covers = |own: &Scope, scope: &Scope| {
+fn denies_all_of(row: &RuleRow, scopes: &[RuleScope]) -> bool {
+    let covers = |own: &RuleScope, scope: &RuleScope| {
         own.overlaps(scope)
-            && !matches!((own, scope), (Scope::Server { tool: Some(_), .. }, Scope::Server { tool: None, .. }))
+            && !matches!((own, scope), (RuleScope::Server { tool: Some(_), .. }, RuleScope::Server { tool: None, .. }))
     };
     row.conditions.contains_key("all")
         && !row.conditions.contains_key("argument")

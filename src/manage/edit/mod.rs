@@ -13,7 +13,7 @@ use draft::Draft;
 pub use text::rule_text;
 
 use super::lint;
-use super::store::{Changed, Scope, rows};
+use super::store::{Changed, RuleScope, rows};
 use crate::base::document::nearest;
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
@@ -51,7 +51,7 @@ fn add_one(draft: &mut Draft, rule: &Rule) -> Result<()> {
     // A rule on a path is listed under Global without asking for it, and must not cost the switch there.
     let names_its_scope = !(rule.spec.is_path() && rule.spec.tool.is_empty());
     if !conflicts::is_wide(rule) && names_its_scope {
-        Scope::of(rule).iter().try_for_each(|scope| switch_off(draft, rule.effect, scope))?;
+        RuleScope::of(rule).iter().try_for_each(|scope| switch_off(draft, rule.effect, scope))?;
     }
     let warnings = lint::of_rule(&draft.policy, rule, draft.rules());
     let limited_reads = draft.policy.all_rules().iter().any(|(own, _)| limits_reads(own.rule));
@@ -69,8 +69,8 @@ fn limits_reads(rule: &Rule) -> bool {
 }
 
 /// A pattern beside a tool-wide rule of the same list would mean nothing, so it takes that rule's place.
-fn switch_off(draft: &mut Draft, effect: Decision, scope: &Scope) -> Result<()> {
-    let position = |own: &Rule| Scope::of(own).iter().position(|own| own == scope);
+fn switch_off(draft: &mut Draft, effect: Decision, scope: &RuleScope) -> Result<()> {
+    let position = |own: &Rule| RuleScope::of(own).iter().position(|own| own == scope);
     let mut wide = draft.rules().iter().filter(|own| own.effect == effect && conflicts::is_wide(own));
     let Some((wide, position)) = wide.find_map(|own| Some((own, position(own)?))) else { return Ok(()) };
     let changed = match wide.spec.tool.len() {
@@ -143,7 +143,9 @@ pub fn remove_pattern(policy: Option<&str>, effect: Decision, spec: RuleSpec) ->
 /// The draft's text without the first copy of the pattern, if it has one in a rule like `wanted`.
 fn without_pattern(draft: &Draft, wanted: &Rule, key: &str, pattern: &str) -> Result<Option<String>> {
     let is_alike = |own: &&Rule| {
-        own.effect == wanted.effect && own.spec.argument == wanted.spec.argument && Scope::of(own) == Scope::of(wanted)
+        own.effect == wanted.effect
+            && own.spec.argument == wanted.spec.argument
+            && RuleScope::of(own) == RuleScope::of(wanted)
     };
     let position = |own: &Rule| match key {
         "all" => own.spec.all.then_some(0),

@@ -14,7 +14,7 @@ pub(super) use disk::Writer;
 pub use names::{anchored, is_built_in};
 use names::{children_of, is_same, reads, stored};
 pub(super) use names::{user_names, vacant};
-pub use rows::{RuleRow, Scope, rows, rows_in_force};
+pub use rows::{RuleRow, RuleScope, rows, rows_in_force};
 
 use super::edit::text;
 use crate::audit;

@@ -23,7 +23,7 @@ pub struct RuleRow {
     pub pack: Option<String>,
     /// It stands in the policy's own file, so it can be edited there.
     pub own: bool,
-    pub scopes: Vec<Scope>,
+    pub scopes: Vec<RuleScope>,
     /// The keys that say what it matches, as in a policy file. A key that takes a list is always a list.
     pub conditions: Map<String, Value>,
     pub reason: Option<String>,
@@ -32,7 +32,7 @@ pub struct RuleRow {
 /// What a rule is about.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub enum Scope {
+pub enum RuleScope {
     /// The shell or another native tool.
     Tool {
         tool: String,
@@ -68,7 +68,7 @@ fn with_rows<'a>(rules: Vec<(Candidate<'a>, &str)>) -> Vec<(&'a Rule, RuleRow)> 
             origin: source.origin.clone(),
             pack: matches!(source.rules, Rules::Packs(_)).then(|| place.into()),
             own: source.is_own_file,
-            scopes: Scope::of(rule),
+            scopes: RuleScope::of(rule),
             conditions: rule.conditions(),
             reason: rule.spec.reason.clone(),
         })?;
@@ -78,7 +78,7 @@ fn with_rows<'a>(rules: Vec<(Candidate<'a>, &str)>) -> Vec<(&'a Rule, RuleRow)> 
 }
 
 impl RuleRow {
-    pub fn is_about(&self, scopes: &[Scope]) -> bool {
+    pub fn is_about(&self, scopes: &[RuleScope]) -> bool {
         self.scopes.iter().any(|own| scopes.iter().any(|scope| scope.overlaps(own)))
     }
 
@@ -97,7 +97,7 @@ impl RuleRow {
     }
 }
 
-impl Scope {
+impl RuleScope {
     pub fn of(rule: &Rule) -> Vec<Self> {
         let (spec, tools) = (&rule.spec, rule.spec.tool.iter().cloned());
         match &spec.server {
@@ -123,7 +123,7 @@ impl Scope {
     }
 }
 
-impl fmt::Display for Scope {
+impl fmt::Display for RuleScope {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Tool { tool } => formatter.write_str(tool),

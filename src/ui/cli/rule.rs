@@ -10,7 +10,7 @@ use clap::{ArgGroup, Args, Subcommand};
 
 use super::output::{DIM, print_json, print_notices, print_rows};
 use crate::manage::edit;
-use crate::manage::store::{self, Changed, Scope};
+use crate::manage::store::{self, Changed, RuleScope};
 use crate::model::decision::Decision;
 use crate::model::schema::{RuleSpec, Strings};
 use crate::model::site::Site;
@@ -179,7 +179,7 @@ fn list(name: Option<&str>, search: Option<String>, target: Target, built_in: bo
     if target.tool.is_some() || target.server.is_some() {
         let wide =
             Rule::written(Decision::Deny, RuleSpec { all: true, ..target.spec() }, 0).map_err(anyhow::Error::msg)?;
-        rows.retain(|row| row.is_about(&Scope::of(&wide)));
+        rows.retain(|row| row.is_about(&RuleScope::of(&wide)));
     }
     if let Some(search) = search.as_deref().map(str::to_lowercase) {
         rows.retain(|row| format!("{} {} {}", row.effect, row.id, row.summary()).to_lowercase().contains(&search));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::audit::{History, Lines, LoggedCall};
-use crate::manage::store::Scope;
+use crate::manage::store::RuleScope;
 use crate::model::decision::Decision;
 use crate::model::request::headline;
 
@@ -80,8 +80,8 @@ fn caught_up(known: Option<(Lines, History)>) -> Result<(Lines, History)> {
 
 pub fn tools(history: &History) -> Value {
     let scope = |LoggedCall { request, .. }: &LoggedCall| match request.server.clone() {
-        Some(server) => Some(Scope::Server { server, tool: Some(request.tool.clone()) }),
-        None => request.is_tool_call().then(|| Scope::Tool { tool: request.tool.clone() }),
+        Some(server) => Some(RuleScope::Server { server, tool: Some(request.tool.clone()) }),
+        None => request.is_tool_call().then(|| RuleScope::Tool { tool: request.tool.clone() }),
     };
     json!(BTreeSet::from_iter(history.calls.iter().filter_map(scope)))
 }
