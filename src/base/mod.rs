@@ -5,3 +5,4 @@ pub mod document;
 pub mod folders;
 pub mod hash;
 pub mod limits;
+pub mod wildcard;

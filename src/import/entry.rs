@@ -1,9 +1,9 @@
 //! A rule of another tool, with the vetsh rules that stand for it.
 
 use crate::base::document::Document;
+use crate::base::wildcard;
 use crate::model::decision::Decision;
 use crate::model::schema::RuleSpec;
-use crate::model::word;
 
 /// What has been read from a tool's files so far.
 #[derive(Default)]
@@ -153,23 +153,11 @@ impl Reach {
 
     /// True only if that is certain.
     pub fn covers(&self, other: &Self) -> bool {
-        self.is_exact && word::fits(&self.tool, &other.tool) && word::fits(&self.subject, &other.subject)
+        self.is_exact && wildcard::matches(&self.tool, &other.tool) && wildcard::matches(&self.subject, &other.subject)
     }
 
     /// False only if that is certain.
     pub fn overlaps(&self, other: &Self) -> bool {
-        may_meet(&self.tool, &other.tool) && may_meet(&self.subject, &other.subject)
-    }
-}
-
-/// Two wildcards have a match in common exactly if their fixed starts agree, and their fixed ends.
-fn may_meet(one: &str, other: &str) -> bool {
-    let ends = |pattern| Some((str::split_once(pattern, '*')?.0, str::rsplit_once(pattern, '*')?.1));
-    match (ends(one), ends(other)) {
-        (Some((start, end)), Some((other_start, other_end))) => {
-            (start.starts_with(other_start) || other_start.starts_with(start))
-                && (end.ends_with(other_end) || other_end.ends_with(end))
-        }
-        _ => word::fits(one, other) || word::fits(other, one),
+        wildcard::overlap(&self.tool, &other.tool) && wildcard::overlap(&self.subject, &other.subject)
     }
 }

@@ -1,10 +1,11 @@
 //! Names of native and MCP tools, as vetsh rules.
 
 use super::entry::{Reach, Translation};
+use crate::base::wildcard;
+use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
 use crate::model::schema::{RuleSpec, Strings};
-use crate::model::{built_in, word};
 
 const UNCERTAIN_NAME: &str = "vetsh cannot tell that this name means only the tools that it means to the agent";
 
@@ -17,7 +18,7 @@ pub fn native(effect: Decision, name: &str, shell: &str) -> Translation {
         return translation(SHELL, rule).asking(effect, "vetsh takes this tool for the shell");
     } else if effect == Decision::Allow && name != "*" && !is_plain(name) {
         return Translation::none(Reach::new(name, "*"), UNCERTAIN_NAME);
-    } else if name != "*" && word::fits(name, shell) {
+    } else if name != "*" && wildcard::matches(name, shell) {
         rule.tool.0.push(SHELL.into());
         return Translation::new(Reach::within("*", "*"), [rule]);
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::model::word;
+use crate::base::wildcard;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,7 +46,8 @@ pub fn is_group(words: &[&str]) -> bool {
 
 fn is_listed(list: &[String], words: &[&str]) -> bool {
     let fits = |entry: &String| {
-        entry.split(' ').count() == words.len() && entry.split(' ').zip(words).all(|(own, text)| word::fits(own, text))
+        entry.split(' ').count() == words.len()
+            && entry.split(' ').zip(words).all(|(own, text)| wildcard::matches(own, text))
     };
     list.iter().any(fits)
 }

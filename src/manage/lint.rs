@@ -6,6 +6,7 @@ use super::examples::example_request;
 use super::store::RuleScope;
 use crate::analysis::shell;
 use crate::base::document::{Document, nearest};
+use crate::base::wildcard;
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Scrutiny};
 use crate::model::request::{Request, SHELL};
@@ -198,7 +199,7 @@ fn idle_ids(policy: &Policy, document: &Document) -> Vec<(usize, String)> {
         rules.iter().filter(|(own, _)| is_inherited(own.source)).map(|(own, _)| own.rule.id()).collect();
     let lists = [("disable", &file.disable), ("ask_instead", &file.ask_instead)];
     let entries = lists.into_iter().flat_map(|(key, list)| list.strs().map(move |entry| (key, entry)));
-    let idle = entries.filter(|(_, entry)| !ids.iter().any(|id| word::fits(entry, id)));
+    let idle = entries.filter(|(_, entry)| !ids.iter().any(|id| wildcard::matches(entry, id)));
     idle.map(|(key, entry)| {
         let hint = nearest(entry, ids.iter().copied()).map(|near| format!("; did you mean `{near}`?"));
         (

@@ -1,5 +1,7 @@
 //! Words as a program will receive them. What only running could tell is left as a hole in the text.
 
+use crate::base::wildcard;
+
 /// A hole that may hold anything. No argument can contain NUL, so it cannot be typed.
 pub const ANY: char = '\0';
 /// A hole that holds one plain name: no option, no `..`, no spaces.
@@ -123,45 +125,13 @@ pub fn base_name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
 }
 
-/// Whether `text` fits `pattern`, in which `*` stands for any run of characters.
-pub fn fits(pattern: &str, text: &str) -> bool {
-    // Nearly every call is settled by the first bytes.
-    let same = pattern.bytes().zip(text.bytes()).take_while(|(own, other)| own == other && *own != b'*').count();
-    match pattern.as_bytes().get(same) {
-        None => same == text.len(),
-        Some(b'*') => fits_around(pattern.split('*'), text),
-        Some(_) => false,
-    }
-}
-
 /// Whether filling the holes of `word` could give `text`.
 pub fn could_be(word: &str, text: &str) -> bool {
     // What stands between two computed stretches may be a guess.
     match (word.split_once(ANY), word.rsplit_once(ANY)) {
-        (Some((start, _)), Some((_, end))) => fits_around(start.split(HOLES).chain(end.split(HOLES)), text),
-        _ => fits_around(word.split(HOLES), text),
-    }
-}
-
-/// Whether `text` is the `fixed` pieces with anything between them.
-fn fits_around<'a>(mut fixed: impl DoubleEndedIterator<Item = &'a str>, text: &str) -> bool {
-    let Some(rest) = text.strip_prefix(fixed.next().unwrap_or_default()) else { return false };
-    let Some(last) = fixed.next_back() else { return rest.is_empty() };
-    let middle = rest.strip_suffix(last);
-    middle.and_then(|middle| fixed.try_fold(middle, |left, piece| Some(left.split_once(piece)?.1))).is_some()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_star_stands_for_any_run_of_characters() {
-        for (pattern, text) in [("a", "a"), ("*", ""), ("a*", "a/b"), ("*b*c", "abbc"), ("a*a", "aa")] {
-            assert!(fits(pattern, text), "{pattern} {text}");
+        (Some((start, _)), Some((_, end))) => {
+            wildcard::matches_pieces(start.split(HOLES).chain(end.split(HOLES)), text)
         }
-        for (pattern, text) in [("a", "ab"), ("a*a", "a"), ("*b*c", "acb"), ("", "a")] {
-            assert!(!fits(pattern, text), "{pattern} {text}");
-        }
+        _ => wildcard::matches_pieces(word.split(HOLES), text),
     }
 }

@@ -2,11 +2,12 @@
 
 use std::cell::OnceCell;
 
+use super::matchers::structured::with_empty_holes;
+use super::matchers::text::Subject;
 use super::rule::{Matcher, Rule};
-use super::structured::with_empty_holes;
-use super::text::Subject;
 use super::{Match, Policy, candidates};
 use crate::analysis::{shell, tools};
+use crate::base::wildcard;
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Invocation, Part, Scrutiny};
 use crate::model::request::{Request, SHELL};
@@ -90,9 +91,7 @@ impl<'a> MatchContext<'a> {
             (_, Action::Call) => rule.matches_call(self.request).into(),
             (Matcher::Path(paths), Action::File(file)) => paths.restricts(file, self.site),
             (Matcher::All, Action::Run(_)) => Match::Yes,
-            (Matcher::Structured(structured), Action::Run(invocation)) => {
-                structured.matches(&rule.spec, invocation, self.site)
-            }
+            (Matcher::Structured(structured), Action::Run(invocation)) => structured.matches(invocation, self.site),
             (Matcher::Text(text), Action::Run(invocation)) => {
                 let spellings = prepared.broad.get_or_init(|| Subject::broad(prepared.part, invocation));
                 match spellings.iter().any(|spelling| text.finds(spelling)) {
@@ -114,7 +113,7 @@ impl<'a> MatchContext<'a> {
             (Matcher::Path(paths), Action::File(file)) => paths.allows(file, self.site),
             (Matcher::Structured(structured), Action::Run(invocation)) => {
                 (caveat(prepared.part).is_none() || sets_only(rule, invocation))
-                    && structured.matches(&rule.spec, invocation, self.site) == Match::Yes
+                    && structured.matches(invocation, self.site) == Match::Yes
             }
             (Matcher::Text(text), Action::Run(invocation)) => {
                 let spellings = prepared.narrow.get_or_init(|| Subject::narrow(invocation));
@@ -152,7 +151,7 @@ impl<'a> MatchContext<'a> {
 
 /// Whether the part runs no program, and the rule names every variable that it sets.
 fn sets_only(rule: &Rule, invocation: &Invocation) -> bool {
-    let is_named = |name: &str| rule.spec.sets.strs().any(|pattern| word::fits(pattern, name));
+    let is_named = |name: &str| rule.spec.sets.strs().any(|pattern| wildcard::matches(pattern, name));
     invocation.program.is_empty()
         && invocation.assignments == invocation.words
         && invocation.assignments.iter().all(|own| own.split('=').next().is_some_and(is_named))

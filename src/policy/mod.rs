@@ -5,19 +5,15 @@ mod file;
 mod judge;
 pub mod layers;
 pub mod load;
+mod matchers;
 mod matching;
-mod paths;
 mod rule;
-mod shape;
-mod sql;
-mod structured;
-pub mod text;
-mod tools;
 mod verdict;
 
 use std::sync::Arc;
 
 pub use file::{Fallback, PolicyFile};
+pub use matchers::text;
 pub use rule::Rule;
 pub use verdict::{Basis, JudgedPart, Ruling, Verdict};
 
@@ -25,8 +21,9 @@ use crate::analysis::programs::Catalog;
 use crate::analysis::shell::Author;
 use crate::base::document::Document;
 use crate::base::hash::sha256;
+use crate::base::wildcard;
+use crate::model::built_in;
 use crate::model::decision::Decision;
-use crate::model::{built_in, word};
 
 /// Everything in force for a request.
 pub struct Policy {
@@ -137,7 +134,7 @@ impl Source {
     /// What `rule`, one of its own, does now. `None` if it is disabled.
     pub fn effect_of(&self, rule: &Rule) -> Option<Decision> {
         let is_in = |lists: &[Arc<[String]>]| {
-            lists.iter().flat_map(|list| list.iter()).any(|pattern| word::fits(pattern, rule.id()))
+            lists.iter().flat_map(|list| list.iter()).any(|pattern| wildcard::matches(pattern, rule.id()))
         };
         let is_softened = rule.effect == Decision::Deny && is_in(&self.softened);
         let is_off = is_in(&self.disabled) || (self.only_restricts && rule.effect == Decision::Allow);

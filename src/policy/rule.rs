@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
-use super::paths::PathMatcher;
-use super::structured::StructuredMatcher;
-use super::text::TextMatcher;
+use super::matchers::paths::PathMatcher;
+use super::matchers::structured::StructuredMatcher;
+use super::matchers::text::TextMatcher;
+use super::matchers::tools::ToolNames;
 use crate::base::hash::sha256;
 use crate::model::built_in::{self, PackedRule, RULE_COUNT};
 use crate::model::decision::Decision;
@@ -18,6 +19,7 @@ pub struct Rule {
     /// Boxed because it is large, and a long policy moves each rule several times as it loads.
     pub spec: Box<RuleSpec>,
     pub matcher: Matcher,
+    pub(super) tool_names: ToolNames,
     /// Where it starts in its file.
     pub offset: usize,
     derived_id: OnceLock<String>,
@@ -67,7 +69,8 @@ impl Rule {
         } else {
             Matcher::Structured(Box::new(StructuredMatcher::new(&spec, is_broad)?))
         };
-        Ok(Self { effect, spec, matcher, offset, derived_id: OnceLock::new() })
+        let tool_names = ToolNames::new(&spec, is_broad);
+        Ok(Self { effect, spec, matcher, tool_names, offset, derived_id: OnceLock::new() })
     }
 
     pub fn id(&self) -> &str {

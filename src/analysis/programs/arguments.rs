@@ -6,6 +6,7 @@ use super::Catalog;
 use super::catalog::without_tag;
 use super::options::{Declared, Scope, Takes};
 use crate::base::limits;
+use crate::base::wildcard;
 use crate::model::parts::{Flag, Operand};
 use crate::model::schema::{Operands, Role, Variant};
 use crate::model::word::{self, ANY, Word};
@@ -156,7 +157,7 @@ impl<'a> Scan<'a> {
             _ => self.positions.push(at),
         }
         let implied = self.scope.current().into_iter().flat_map(|own| &own.implies);
-        for (_, flag) in implied.filter(|(operand, _)| word::fits(operand, text)) {
+        for (_, flag) in implied.filter(|(operand, _)| wildcard::matches(operand, text)) {
             self.add_flag(flag, self.scope.find(flag), None);
         }
     }

@@ -1,6 +1,7 @@
 //! Variables and settings that change which code runs, as `rules/environment.toml` lists them.
 
 use super::Effect;
+use crate::base::wildcard;
 use crate::model::built_in;
 use crate::model::schema::Strings;
 use crate::model::site::{Glob, Site};
@@ -55,11 +56,13 @@ pub fn is_program_folder(folder: &str, site: &Site) -> bool {
 /// An entry is a name, or `NAME=value` for a variable that only some values make unsafe.
 fn is_unsafe(entry: &str, name: &str, assignment: &str) -> bool {
     match entry.split_once('=') {
-        Some((names, _)) => word::fits(names, name) && (word::is_computed(assignment) || word::fits(entry, assignment)),
-        None => word::fits(entry, name),
+        Some((names, _)) => {
+            wildcard::matches(names, name) && (word::is_computed(assignment) || wildcard::matches(entry, assignment))
+        }
+        None => wildcard::matches(entry, name),
     }
 }
 
 fn listed(patterns: &Strings, name: &str) -> bool {
-    patterns.strs().any(|pattern| word::fits(pattern, name))
+    patterns.strs().any(|pattern| wildcard::matches(pattern, name))
 }

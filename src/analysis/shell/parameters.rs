@@ -5,6 +5,7 @@ use super::expansion::Fields;
 use super::reader::Reader;
 use super::state::{POSITIONAL, Value, either};
 use crate::analysis::syntax::{Operation, Parameter, Piece, Span, is_name};
+use crate::base::wildcard;
 use crate::model::word::{self, ANY, NAME, NUMBER, Word};
 use std::iter::repeat_n;
 
@@ -211,8 +212,8 @@ fn trimmed(value: &Word, pattern: &str, suffix: bool, longest: bool) -> Option<W
     }
     let cuts = (0..=text.len()).filter_map(|at| text.split_at_checked(at));
     let mut kept = cuts.filter_map(|(head, tail)| match suffix {
-        true => word::fits(pattern, tail).then_some(head),
-        false => word::fits(pattern, head).then_some(tail),
+        true => wildcard::matches(pattern, tail).then_some(head),
+        false => wildcard::matches(pattern, head).then_some(tail),
     });
     let kept = if suffix == longest { kept.next() } else { kept.next_back() };
     match value.known() {

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use crate::audit::{ApprovalRequest, Event, Line, Record, ToolRequest};
-use crate::model::word::fits;
+use crate::base::wildcard;
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Filters")]
@@ -82,7 +82,7 @@ impl Filter {
     fn keeps(&self, request: &ToolRequest, verdict: &ApprovalRequest) -> bool {
         let text = || request.request().command().map_or_else(|| request.arguments.to_string(), String::from);
         self.verdict.as_ref().is_none_or(|name| name == verdict.effect.name())
-            && self.rule.as_ref().is_none_or(|pattern| fits(pattern, &verdict.rule))
+            && self.rule.as_ref().is_none_or(|pattern| wildcard::matches(pattern, &verdict.rule))
             && self.program.as_ref().is_none_or(|name| verdict.programs.contains(name))
             && self.tool.as_ref().is_none_or(|name| *name == request.tool || self.tool == request.server)
             && (self.agent.is_none() || self.agent == request.agent)

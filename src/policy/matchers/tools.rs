@@ -1,16 +1,37 @@
 //! Which tools a rule is about, and what its patterns see of a call.
 
-use super::rule::{Matcher, Rule};
-use super::shape::term_fits;
+use super::terms::WordTerm;
 use super::text::Subject;
 use crate::analysis::tools;
 use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::{Request, SHELL};
+use crate::model::schema::RuleSpec;
+use crate::policy::rule::{Matcher, Rule};
 
 pub const GLOBAL: &str = "*";
 /// Where a prefix of a URL or a path may end.
 const SUBJECT_WORD_ENDS: [char; 3] = ['/', '?', '#'];
+
+/// A rule's `tool` and `server`, parsed.
+pub struct ToolNames {
+    tools: WordTerm,
+    server: Option<WordTerm>,
+}
+
+impl ToolNames {
+    pub fn new(spec: &RuleSpec, ignores_case: bool) -> Self {
+        // Codex and pi write the `-` in an MCP tool's name as `_`.
+        let respelled: Vec<String> = match spec.server {
+            Some(_) => spec.tool.strs().map(|tool| tool.replace('-', "_")).collect(),
+            None => Vec::new(),
+        };
+        Self {
+            tools: WordTerm::any_of(spec.tool.iter().chain(&respelled).map(String::as_str), ignores_case),
+            server: spec.server.as_deref().map(|server| WordTerm::any_of([server], ignores_case)),
+        }
+    }
+}
 
 impl Rule {
     pub fn is_global(&self) -> bool {
@@ -19,19 +40,15 @@ impl Rule {
 
     /// Whether the rule is about calls of `tool` on `server`. A path rule without a tool is about all of them.
     pub fn is_about(&self, server: Option<&str>, tool: &str) -> bool {
-        let ignores_case = self.effect != Decision::Allow;
-        let names_tool = || self.spec.tool.strs().any(|own| term_fits(own, tool, ignores_case));
-        match (&self.spec.server, server) {
-            (Some(own), Some(server)) => {
-                // Codex and pi write a tool's `-` as `_`.
-                let names_it_flat =
-                    || self.spec.tool.strs().any(|own| term_fits(&own.replace('-', "_"), tool, ignores_case));
-                term_fits(own, server, ignores_case) && (self.spec.tool.is_empty() || names_tool() || names_it_flat())
+        let names = &self.tool_names;
+        match (&names.server, server) {
+            (Some(wanted), Some(server)) => {
+                wanted.matches(server) && (self.spec.tool.is_empty() || names.tools.matches(tool))
             }
             (Some(_), None) => false,
             (None, Some(_)) => self.is_global(),
             (None, None) if self.spec.tool.is_empty() => tool == SHELL || matches!(self.matcher, Matcher::Path(_)),
-            (None, None) => names_tool(),
+            (None, None) => names.tools.matches(tool),
         }
     }
 

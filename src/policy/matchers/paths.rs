@@ -1,10 +1,10 @@
 //! Path rules: `read`, `write` and `delete`.
 
-use super::Match;
 use crate::model::parts::{Access, FileAccess, Path};
 use crate::model::schema::{RuleSpec, Strings};
 use crate::model::site::{Glob, Site};
 use crate::model::word::{self, ANY, NAME};
+use crate::policy::Match;
 
 pub struct PathMatcher {
     read: Vec<Glob>,

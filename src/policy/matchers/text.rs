@@ -6,12 +6,12 @@ use std::sync::OnceLock;
 use regex_lite::{Regex, RegexBuilder};
 use unicase::UniCase;
 
-use super::Match;
-use super::shape::Pattern;
+use super::command_pattern::CommandPattern;
 use crate::analysis::programs::Catalog;
 use crate::model::parts::{Invocation, Part};
 use crate::model::schema::RuleSpec;
 use crate::model::word;
+use crate::policy::Match;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -30,7 +30,7 @@ struct Literal {
     kind: Kind,
     text: String,
     /// The text read as a command, once some part could be that command.
-    command: OnceLock<Pattern>,
+    command: OnceLock<CommandPattern>,
 }
 
 /// A text to match against, with its blanks collapsed. It is folded once, for all rules.
@@ -159,25 +159,27 @@ impl TextMatcher {
 
     /// Matches a deny or ask pattern as a command, with its flags in any order, cluster or alias.
     pub fn describes(&self, invocation: &Invocation, catalog: &Catalog) -> Match {
-        Match::best(self.literals.iter().map(|literal| {
-            // Reading a pattern costs more than this test, and most patterns are about other programs.
-            let first = literal.text.trim_start().split(' ').next().unwrap_or_default();
-            let is_named = |name: &str| name.eq_ignore_ascii_case(word::base_name(first));
-            let is_this_program = is_named(&invocation.program)
-                || catalog
-                    .name_of(word::base_name(first))
-                    .is_some_and(|name| name.split(' ').next() == Some(&invocation.program));
-            if is_this_program {
-                let pattern = literal.command.get_or_init(|| Pattern::read(&literal.text, catalog));
-                pattern.matches(invocation, literal.kind, self.case_sensitive)
-            } else if literal.kind == Kind::Contains && literal.text.contains('-') && !invocation.flags.is_empty() {
-                let pattern = Pattern::read(&format!("{} {}", invocation.program, literal.text), catalog);
-                Match::from(
-                    pattern.has_flags() && pattern.matches(invocation, literal.kind, self.case_sensitive) == Match::Yes,
-                )
-            } else {
-                Match::No
-            }
-        }))
+        Match::best(self.literals.iter().map(|literal| self.compare_as_command(literal, invocation, catalog)))
     }
+
+    fn compare_as_command(&self, literal: &Literal, invocation: &Invocation, catalog: &Catalog) -> Match {
+        let read = |text: &str| CommandPattern::read(text, self.case_sensitive, catalog);
+        // Reading a pattern costs more than this test, and most patterns are about other programs.
+        if starts_with_program(&literal.text, &invocation.program, catalog) {
+            return literal.command.get_or_init(|| read(&literal.text)).compare(invocation, literal.kind);
+        }
+        // `contains = "--context prod"` names no program, so it is read as arguments of this one.
+        if literal.kind == Kind::Contains && literal.text.contains('-') && !invocation.flags.is_empty() {
+            let pattern = read(&format!("{} {}", invocation.program, literal.text));
+            return Match::from(pattern.has_flags() && pattern.compare(invocation, literal.kind) == Match::Yes);
+        }
+        Match::No
+    }
+}
+
+/// Whether the first word of `text` is `program` or an alias of it.
+fn starts_with_program(text: &str, program: &str, catalog: &Catalog) -> bool {
+    let first = word::base_name(text.trim_start().split(' ').next().unwrap_or_default());
+    program.eq_ignore_ascii_case(first)
+        || catalog.name_of(first).is_some_and(|name| name.split(' ').next() == Some(program))
 }

@@ -1,9 +1,35 @@
-//! Reduces SQL to plain statements, so that a rule sees neither strings nor comments.
+//! `sql` and `unless_sql`. SQL is reduced to plain statements, so that a rule sees neither strings nor comments.
 
+use crate::base::wildcard;
+use crate::model::parts::Invocation;
+use crate::model::schema::RuleSpec;
 use crate::model::word::{ANY, HOLES};
 
+pub struct SqlMatcher {
+    wanted: Vec<String>,
+    exempt: Vec<String>,
+}
+
+impl SqlMatcher {
+    /// `None` if the rule says nothing about SQL.
+    pub fn new(spec: &RuleSpec) -> Option<Self> {
+        (!spec.sql.is_empty()).then(|| Self { wanted: spec.sql.to_vec(), exempt: spec.unless_sql.to_vec() })
+    }
+
+    /// Whether a wanted statement stands in an argument, in an option's value or in the input.
+    pub fn matches(&self, invocation: &Invocation) -> bool {
+        let arguments = invocation.words.iter().skip(1).map(String::as_str);
+        let values = invocation.flags.iter().filter_map(|flag| flag.value.as_deref());
+        let texts = arguments.chain(values).chain([invocation.input.text.as_str()]);
+        texts.flat_map(statements).any(|statement| {
+            let matches = |pattern: &String| wildcard::matches(pattern, &statement);
+            self.wanted.iter().any(matches) && !self.exempt.iter().any(matches)
+        })
+    }
+}
+
 /// The statements in `text`: lower-cased, with single spaces, no comments and every string emptied.
-pub fn statements(text: &str) -> Vec<String> {
+fn statements(text: &str) -> Vec<String> {
     let (mut statements, mut current, mut rest) = (Vec::new(), String::new(), text);
     while let Some(first) = rest.chars().next() {
         let after = |opener: &str, closer: &str| {

@@ -1,0 +1,14 @@
+//! The matchers: each compares one kind of rule with a command, a file or a tool call.
+//!
+//! A deny or ask rule is *broad*: it matches any spelling, and says "maybe" where a computed word could complete it. An
+//! allow rule matches only what is certain.
+
+mod command_pattern;
+mod exceptions;
+pub mod paths;
+mod shape;
+mod sql;
+pub mod structured;
+mod terms;
+pub mod text;
+pub mod tools;

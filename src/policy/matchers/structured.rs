@@ -1,0 +1,156 @@
+//! Structured rules: `command` and the keys that narrow it.
+
+use regex_lite::Regex;
+
+use super::exceptions::{Only, Unless};
+use super::shape::{Arguments, Shape};
+use super::sql::SqlMatcher;
+use super::{paths, text};
+use crate::base::wildcard;
+use crate::model::parts::{Invocation, Path};
+use crate::model::schema::RuleSpec;
+use crate::model::site::{Glob, Site};
+use crate::model::word::{self, ANY, HOLES, Word};
+use crate::policy::Match;
+
+/// The fields are the rule's keys, parsed. An empty list sets no condition.
+pub struct StructuredMatcher {
+    shapes: Vec<Shape>,
+    only: Option<Only>,
+    unless: Unless,
+    paths: Vec<Glob>,
+    script: Vec<Glob>,
+    recursive: Option<bool>,
+    in_workspace: bool,
+    sets: Vec<String>,
+    fed_by: Vec<String>,
+    code_from: Vec<String>,
+    sql: Option<SqlMatcher>,
+    input: Vec<Regex>,
+    is_broad: bool,
+}
+
+impl StructuredMatcher {
+    pub fn new(spec: &RuleSpec, is_broad: bool) -> Result<Self, String> {
+        Ok(Self {
+            shapes: spec.command.strs().map(|shape| Shape::new(shape, is_broad)).collect(),
+            only: spec.only.as_ref().map(Only::new),
+            unless: Unless::new(&spec.unless, is_broad),
+            paths: paths::globs(&spec.paths, is_broad),
+            script: paths::globs(&spec.script, is_broad),
+            recursive: spec.recursive,
+            in_workspace: spec.in_workspace,
+            sets: spec.sets.to_vec(),
+            fed_by: with_any_arguments(&spec.fed_by),
+            code_from: with_any_arguments(&spec.code_from),
+            sql: SqlMatcher::new(spec),
+            input: spec.input.strs().map(|pattern| text::regex(pattern, false)).collect::<Result<_, _>>()?,
+            is_broad,
+        })
+    }
+
+    pub fn matches(&self, invocation: &Invocation, site: &Site) -> Match {
+        let mut found = self.compare_shapes(invocation);
+        if found == Match::No {
+            return Match::No;
+        }
+        found = found.min(self.compare_paths(&self.paths, &invocation.paths, site));
+        found = found.min(self.compare_paths(&self.script, invocation.script.as_slice(), site));
+        if found == Match::No || self.unless.lifts_rule(invocation, site) {
+            return Match::No;
+        }
+        if self.holds_for_known_text(invocation, site) {
+            return found;
+        }
+        // `psql -c "DR${x}OP TABLE t"` drops the table if `$x` is empty.
+        let holds_if_emptied =
+            || with_empty_holes(invocation).is_some_and(|emptied| self.holds_for_known_text(&emptied, site));
+        Match::maybe(self.is_broad && holds_if_emptied())
+    }
+
+    /// `command`, with `only`.
+    fn compare_shapes(&self, invocation: &Invocation) -> Match {
+        let has_nothing_else = |shape: &Arguments| self.only.as_ref().is_none_or(|only| only.admits(invocation, shape));
+        if self.shapes.is_empty() {
+            return has_nothing_else(&Arguments::default()).into();
+        }
+        let mut best = Match::No;
+        for shape in &self.shapes {
+            let found = shape.compare(invocation);
+            if found > best && has_nothing_else(shape.arguments()) {
+                best = found;
+            }
+        }
+        best
+    }
+
+    /// A deny or ask rule needs one of the `named` paths to match, and an allow all of them.
+    fn compare_paths(&self, globs: &[Glob], named: &[Path], site: &Site) -> Match {
+        if globs.is_empty() {
+            Match::Yes
+        } else if self.is_broad {
+            Match::best(named.iter().map(|path| paths::broadly(globs, path, false, site)))
+        } else {
+            Match::from(!named.is_empty() && named.iter().all(|path| paths::certainly(globs, path, false, site)))
+        }
+    }
+
+    /// The keys that answer only yes or no. The regexes come last, because they cost most.
+    fn holds_for_known_text(&self, invocation: &Invocation, site: &Site) -> bool {
+        self.recursive.is_none_or(|wanted| wanted == invocation.recursive)
+            && (self.fed_by.is_empty() || has_origin(&invocation.input.origins, &self.fed_by))
+            && (self.code_from.is_empty() || has_origin(&invocation.code_from, &self.code_from))
+            && (self.sets.is_empty() || self.sets_variable(invocation))
+            && (!self.in_workspace || self.stays_in_workspace(invocation, site))
+            && self.sql.as_ref().is_none_or(|sql| sql.matches(invocation))
+            && (self.input.is_empty() || self.has_input(invocation))
+    }
+
+    fn sets_variable(&self, invocation: &Invocation) -> bool {
+        invocation.assignments.iter().any(|assignment| {
+            let name = assignment.split('=').next().unwrap_or(assignment);
+            let matches =
+                |pattern: &str| wildcard::matches(pattern, if pattern.contains('=') { assignment } else { name });
+            self.sets.iter().any(|pattern| matches(pattern))
+        })
+    }
+
+    fn stays_in_workspace(&self, invocation: &Invocation, site: &Site) -> bool {
+        let is_inside = |directory: &String| !word::is_computed(directory) && site.in_workspace_or_temp(directory);
+        invocation.directories.iter().all(is_inside) && (self.is_broad || !invocation.reaches_out)
+    }
+
+    fn has_input(&self, invocation: &Invocation) -> bool {
+        let arguments = invocation.words.get(1..).unwrap_or_default().join("\n");
+        [&arguments, &invocation.input.text].into_iter().any(|text| {
+            let text = text.replace(HOLES, "_");
+            self.input.iter().any(|regex| regex.is_match(&text))
+        })
+    }
+}
+
+/// Wildcards for each of `commands`, alone or with more words after it.
+fn with_any_arguments(commands: &[String]) -> Vec<String> {
+    commands.iter().flat_map(|command| [command.clone(), format!("{command} *")]).collect()
+}
+
+fn has_origin(origins: &[String], wanted: &[String]) -> bool {
+    wanted.iter().any(|pattern| origins.iter().any(|origin| wildcard::matches(pattern, origin)))
+}
+
+/// The command's texts as they are if what is computed inside them is empty. `None` if nothing is.
+pub fn with_empty_holes(invocation: &Invocation) -> Option<Invocation> {
+    const GAP: &str = "\x1f";
+    let Invocation { words, input, assignments, .. } = invocation;
+    let mut texts = words.iter().chain(assignments).chain(&input.origins).chain([&input.text]);
+    texts.find(|text| word::is_computed(text) && text.contains(|other| other != ANY))?;
+    // An unquoted hole has become two, which end one word and start the next.
+    let emptied = |text: &str| text.replace("\0\x1f\0", "").replace("\0 \0", "").replace(ANY, "");
+    let all = |texts: &[String]| texts.iter().map(|text| emptied(text)).collect();
+    Some(Invocation {
+        words: emptied(&words.join(GAP)).split(GAP).map(String::from).collect(),
+        assignments: all(assignments),
+        input: Word { origins: all(&input.origins), ..Word::new(emptied(&input.text)) },
+        ..invocation.clone()
+    })
+}

@@ -1,0 +1,118 @@
+//! The terms that `command`, `only` and `unless` are made of: words such as `ns|namespace`, and flags such as `-X=DELETE`.
+
+use std::borrow::Cow;
+
+use super::text::fold;
+use crate::base::wildcard;
+use crate::model::parts::{Flag, Invocation};
+use crate::model::word::{self, ANY};
+use crate::policy::Match;
+
+pub fn is_flag(term: &str) -> bool {
+    term.starts_with('-') && term.len() > 1
+}
+
+/// Wildcards for a word, of which one must match.
+pub struct WordTerm {
+    /// Already folded if case is ignored.
+    alternatives: Vec<String>,
+    ignores_case: bool,
+}
+
+/// Wildcards for a flag, of which one must match.
+pub struct FlagTerm {
+    alternatives: Vec<FlagPattern>,
+}
+
+/// `--name` or `--name=value`.
+struct FlagPattern {
+    written: String,
+    name_length: usize,
+    value: Option<WordTerm>,
+}
+
+impl WordTerm {
+    /// One term that stands for all the `|`-separated alternatives of `terms`.
+    pub fn any_of<'a>(terms: impl IntoIterator<Item = &'a str>, ignores_case: bool) -> Self {
+        let alternatives = terms.into_iter().flat_map(|term| term.split('|'));
+        let alternatives = alternatives.map(|text| if ignores_case { fold(text) } else { text.to_owned() });
+        Self { alternatives: alternatives.collect(), ignores_case }
+    }
+
+    /// Whether it matches `text` as that stands.
+    pub fn matches(&self, text: &str) -> bool {
+        let text = self.in_own_case(text);
+        self.alternatives.iter().any(|pattern| wildcard::matches(pattern, &text))
+    }
+
+    /// Like [`Self::matches`], but "maybe" if `text` is computed and could turn out to match: `prod-*` and `pro$x`.
+    pub fn compare(&self, text: &str) -> Match {
+        if self.matches(text) {
+            return Match::Yes;
+        }
+        if !word::is_computed(text) {
+            return Match::No;
+        }
+        let text = self.in_own_case(text);
+        let known_start = text.split(ANY).next().unwrap_or_default();
+        let known_end = text.rsplit(ANY).next().unwrap_or_default();
+        Match::maybe(self.alternatives.iter().any(|pattern| wildcard::admits_ends(pattern, known_start, known_end)))
+    }
+
+    fn in_own_case<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let needs_folding = self.ignores_case && text.bytes().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii());
+        if needs_folding { fold(text).into() } else { text.into() }
+    }
+}
+
+impl FlagTerm {
+    /// One term that stands for all the `|`-separated alternatives of `terms`.
+    pub fn any_of<'a>(terms: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { alternatives: terms.into_iter().flat_map(|term| term.split('|')).map(FlagPattern::parse).collect() }
+    }
+
+    pub fn compare(&self, flag: &Flag) -> Match {
+        Match::best(self.alternatives.iter().map(|pattern| pattern.compare(flag)))
+    }
+
+    /// Whether it matches a word that was not read as a flag, such as `--force` in `npm run clean -- --force`.
+    pub fn matches_operand(&self, text: &str) -> bool {
+        self.alternatives.iter().any(|pattern| wildcard::matches(&pattern.written, text))
+    }
+
+    /// Whether the command has this flag.
+    pub fn find_in(&self, invocation: &Invocation) -> Match {
+        // Unless its program is described, `-delete` was read as the cluster `-d -e -l…`, so look for the word itself.
+        let is_typed_whole = |pattern: &FlagPattern| {
+            let is_long_with_one_dash = pattern.written.len() > 3 && !pattern.written.starts_with("--");
+            is_long_with_one_dash && invocation.words.contains(&pattern.written)
+        };
+        if self.alternatives.iter().any(is_typed_whole) {
+            return Match::Yes;
+        }
+        let among_flags = Match::best(invocation.flags.iter().map(|flag| self.compare(flag)));
+        among_flags.max(Match::maybe(invocation.open_flags))
+    }
+}
+
+impl FlagPattern {
+    fn parse(written: &str) -> Self {
+        let (name, value) = match written.split_once('=') {
+            Some((name, value)) => (name, Some(WordTerm::any_of([value], true))),
+            None => (written, None),
+        };
+        Self { written: written.into(), name_length: name.len(), value }
+    }
+
+    fn compare(&self, flag: &Flag) -> Match {
+        let name = self.written.get(..self.name_length).unwrap_or_default();
+        if !flag.names.iter().any(|spelling| wildcard::matches(name, spelling)) {
+            return Match::No;
+        }
+        match (&self.value, &flag.value) {
+            (None, _) => Match::Yes,
+            (Some(wanted), Some(value)) => wanted.compare(value),
+            (Some(_), None) => Match::No,
+        }
+    }
+}
