@@ -87,17 +87,19 @@ fn expand(value: &mut Value, lists: &Table) {
 
 fn write_rules(code: &mut String, files: &[File]) -> Result<()> {
     let (mut rows, mut ids) = (Vec::new(), BTreeSet::new());
-    let mut filed: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    let mut filed: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
     for file in files.iter().filter(|file| !file.name.starts_with("policies/")) {
         for (key, effect) in [("deny", "Deny"), ("ask", "Ask"), ("allow", "Allow")] {
             for value in tables(file, key) {
                 let rule: RuleSpec = checked(file, value)?;
                 let id = rule.id.clone().with_context(|| format!("a rule in {} has no id:\n{value}", file.name))?;
-                if let Some(fault) = rule.fault() {
+                if let Some(fault) = rule.fault(key == "deny") {
                     bail!("{id}: {fault}");
                 }
                 ensure!(ids.insert(id.clone()), "two rules have the id {id}");
-                index::keys(&rule).into_iter().for_each(|key| filed.entry(key).or_default().push(rows.len()));
+                for index_key in index::keys(&rule) {
+                    filed.entry(index_key.text().into()).or_default().insert(rows.len());
+                }
                 let mut matcher = value.as_table().cloned().unwrap_or_default();
                 let examples: Table =
                     ["match", "not_match"].iter().filter_map(|key| matcher.remove_entry(*key)).collect();
@@ -109,7 +111,8 @@ fn write_rules(code: &mut String, files: &[File]) -> Result<()> {
     }
     writeln!(code, "pub const RULE_COUNT: usize = {};", rows.len())?;
     write_table(code, "RULES", "PackedRule", &rows)?;
-    let filed: Vec<String> = filed.iter().map(|(key, rules)| format!("({key:?}, &{rules:?})")).collect();
+    let filed: Vec<String> =
+        filed.iter().map(|(key, rules)| format!("({key:?}, &{:?})", Vec::from_iter(rules))).collect();
     write_table(code, "RULE_INDEX", "(&str, &[usize])", &filed)
 }
 

@@ -7,13 +7,14 @@ use common::{Run, Sandbox};
 const USER: &str = "extends = 'standard'\n[[deny]]\nid = 'mine'\nstarts_with = 'mark denied'";
 
 /// Each way to loosen, with a command and its exit status before and after trust.
-const LOOSENINGS: [(&str, &str, i32, i32); 8] = [
+const LOOSENINGS: [(&str, &str, i32, i32); 9] = [
     ("[[allow]]\nstarts_with = 'mark'", "mark a", 3, 0),
     ("[[allow]]\nall = true", "mark a", 3, 0),
     ("default = 'allow'", "mark a", 3, 0),
     ("default = 'allow-all'", "mark denied", 4, 0),
     ("disable = '*'", "mark denied", 4, 3),
     ("ask_instead = 'mine'", "mark denied", 4, 3),
+    ("soften_up_to = 'high'", "mark denied", 4, 3),
     ("[[program]]\nname = 'mark'\nneutral = true\noperands = 'command'", "mark ls", 3, 0),
     ("[[program]]\nname = 'cat'", "cat .env", 3, 0),
 ];
@@ -79,7 +80,7 @@ fn trust_is_for_one_content_at_one_path() {
 #[test]
 fn a_trusted_file_cannot_disable_the_guard() {
     let sandbox = Sandbox::new();
-    sandbox.write(".vetsh.toml", "default = 'allow'\ndisable = '*'\nask_instead = '*'");
+    sandbox.write(".vetsh.toml", "default = 'allow'\ndisable = '*'\nask_instead = '*'\nsoften_up_to = 'high'");
     sandbox.run(&["policy", "trust"]).exits(0);
     sandbox.run(&["check", "vetsh policy use allow-all"]).exits(4);
 }

@@ -67,6 +67,8 @@ fn an_error_names_its_line_and_cause_and_no_part_of_the_policy_applies() {
         ("[[deny]]\ncontains = ''", ":3", "empty"),
         ("[[deny]]\nregex = '('", ":3", "bad regex"),
         ("[[deny]]\nwrite = './[a'", ":3", "bad glob"),
+        ("[[deny]]\nexact = 'a'\nseverity = 'loww'", ":5", "did you mean `low`?"),
+        ("[[ask]]\nexact = 'a'\nseverity = 'low'", ":3", "only a deny rule"),
         ("default = 'deny'", ":3", "above the first"),
     ];
     for (fault, line, cause) in faults {
@@ -124,6 +126,20 @@ fn disable_and_ask_instead_reach_inherited_rules_alone() {
         sandbox.run(&["check", command]).exits(status);
     }
     assert_eq!(rule_for("default = 'allow'\ndisable = '*'", "vetsh policy use allow-all"), "guard.policies");
+}
+
+#[test]
+fn a_deny_rule_of_low_severity_asks_where_a_policy_softens_it() {
+    let low = format!("{POLICY}severity = 'low'\n");
+    assert_eq!(statuses(&low)[2], Some(4));
+    assert_eq!(statuses(&format!("extends = 'standard'\n{low}"))[2], Some(4));
+    assert_eq!(statuses(&format!("soften_up_to = 'low'\n{low}"))[2], Some(3));
+    assert_eq!(statuses(&format!("soften_up_to = 'low'\n{POLICY}"))[2], Some(4));
+    assert_eq!(rule_for(&low, "mark denied"), rule_for(POLICY, "mark denied"));
+
+    let sandbox = Sandbox::with_policy("extends = 'permissive'\nsoften_up_to = 'low'");
+    sandbox.run(&["check", "git reset --hard"]).exits(3);
+    sandbox.run(&["check", "git push --force"]).exits(4);
 }
 
 #[test]

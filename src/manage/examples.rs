@@ -57,8 +57,8 @@ impl Tally {
 }
 
 pub fn check_own_rules(policy: &Policy, tally: &mut Tally) {
-    for source in &policy.sources {
-        if let (Rules::Own(rules), Some(document)) = (&source.rules, policy.document_of(source)) {
+    for rule_set in &policy.rule_sets {
+        if let (Rules::Own(rules), Some(document)) = (&rule_set.rules, policy.document_of(rule_set)) {
             for rule in rules {
                 let place = || format!("{}:{}: {}", document.name, document.line_of(rule.offset), rule.id());
                 check_rule(policy, rule, &rule.spec, place, tally);

@@ -13,7 +13,7 @@ use crate::model::request::{Request, SHELL};
 use crate::model::site::{Glob, Site};
 use crate::model::word;
 use crate::policy::text::{collapse, fold, regex};
-use crate::policy::{Basis, Policy, PolicyFile, Rule, Rules, Source};
+use crate::policy::{Basis, Layer, Policy, PolicyFile, Rule, RuleSet, Rules};
 
 /// After these options an interpreter still runs anything.
 const CODE_OPTIONS: [&str; 6] = ["-c", "-lc", "-e", "-m", "--eval", "-"];
@@ -23,10 +23,12 @@ const ANY_CODE: [&str; 4] = ["bash -c anything", "python -c anything", "python3 
 /// The warnings on each file of the policy, as `file:line: what`.
 pub fn warnings(policy: &Policy) -> Vec<String> {
     let mut found = Vec::new();
-    for (source, document) in policy.sources.iter().filter_map(|source| Some((source, policy.document_of(source)?))) {
+    for (rule_set, document) in
+        policy.rule_sets.iter().filter_map(|rule_set| Some((rule_set, policy.document_of(rule_set)?)))
+    {
         let place = |offset: usize| format!("{}:{}", document.name, document.line_of(offset));
-        let rules = if let Rules::Own(rules) = &source.rules { rules.as_slice() } else { &[] };
-        if policy.fallback != policy.fallback.with_rules() && !source.binding {
+        let rules = if let Rules::Own(rules) = &rule_set.rules { rules.as_slice() } else { &[] };
+        if policy.fallback != policy.fallback.with_rules() && rule_set.layer != Layer::Managed {
             let default = policy.fallback.name();
             let ignored =
                 |rule: &Rule| format!("{}: no rule can match while the default is {default}", place(rule.offset));
@@ -34,7 +36,7 @@ pub fn warnings(policy: &Policy) -> Vec<String> {
             continue;
         }
         found.extend(idle_ids(policy, document).into_iter().map(|(offset, what)| format!("{}: {what}", place(offset))));
-        for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| source.effect_of(rule).is_some()) {
+        for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| rule_set.effect_of(rule).is_some()) {
             let all = of_rule(policy, rule, rules.get(..position).unwrap_or_default()).into_iter();
             found.extend(all.map(|what| format!("{}: {}: {what}", place(rule.offset), rule.id())));
         }
@@ -194,9 +196,10 @@ fn case_twins(rule: &Rule, earlier: &[Rule]) -> Vec<String> {
 fn idle_ids(policy: &Policy, document: &Document) -> Vec<(usize, String)> {
     let Ok(file) = PolicyFile::parse(document) else { return Vec::new() };
     let rules = policy.every_rule();
-    let is_inherited = |source: &Source| !source.is_guard() && source.file.as_ref() != Some(&document.name);
+    let is_inherited =
+        |rule_set: &RuleSet| rule_set.layer != Layer::Guard && rule_set.file.as_ref() != Some(&document.name);
     let ids: Vec<&str> =
-        rules.iter().filter(|(own, _)| is_inherited(own.source)).map(|(own, _)| own.rule.id()).collect();
+        rules.iter().filter(|(own, _)| is_inherited(own.rule_set)).map(|(own, _)| own.rule.id()).collect();
     let lists = [("disable", &file.disable), ("ask_instead", &file.ask_instead)];
     let entries = lists.into_iter().flat_map(|(key, list)| list.strs().map(move |entry| (key, entry)));
     let idle = entries.filter(|(_, entry)| !ids.iter().any(|id| wildcard::matches(entry, id)));

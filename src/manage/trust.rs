@@ -8,7 +8,7 @@ use crate::base::hash::sha256;
 use crate::model::site::Site;
 use crate::policy::Policy;
 use crate::policy::layers::trust::{Trusted, path};
-use crate::policy::layers::{Layer, WORKSPACE_FILE, workspace_file, workspace_path};
+use crate::policy::layers::{LayerFile, WORKSPACE_FILE, workspace_file, workspace_path};
 
 const NO_WORKSPACE: &str = "this folder is in no workspace";
 
@@ -17,7 +17,7 @@ pub fn grant(site: &Site) -> Result<(Changed, String)> {
     let writer = Writer::open("vetsh policy trust")?;
     let root = site.workspace.as_ref().context(NO_WORKSPACE)?;
     let document = workspace_file(site)?.with_context(|| format!("there is no {WORKSPACE_FILE} in {root}"))?;
-    let loosening = Layer::read("workspace", document.clone())?.loosening(Policy::alone(&store::active()?)?.fallback);
+    let loosening = LayerFile::workspace(document.clone())?.loosening(Policy::alone(&store::active()?)?.fallback);
     let (mut trusted, hash) = (Trusted::load()?, sha256(&document.text));
     audit::policy_changed(&document.name, "policy trust", &format!("sha256 {hash}"))?;
     trusted.files.insert(document.name.clone(), hash);

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 
 use super::decision::Decision;
-use super::schema::{Description, Environment, RuleSpec, ToolDescription};
+use super::schema::{Description, Environment, IndexKey, RuleSpec, ToolDescription};
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
@@ -66,12 +66,13 @@ pub fn rules() -> &'static [PackedRule] {
 }
 
 /// The positions in [`rules`] of those filed under `key`.
-pub fn rules_under(key: &str) -> &'static [usize] {
-    find(&RULE_INDEX, key).unwrap_or_default()
+pub fn rules_under(key: IndexKey) -> &'static [usize] {
+    find(&RULE_INDEX, &key.text()).unwrap_or_default()
 }
 
-pub fn rules_under_prefix(prefix: &str) -> impl Iterator<Item = usize> {
-    starting_with(&RULE_INDEX, prefix).flat_map(|rules| rules.iter().copied())
+/// The positions in [`rules`] of those filed under `program` or any of its subcommands.
+pub fn rules_under_any_subcommand(program: &str) -> Vec<usize> {
+    starting_with(&RULE_INDEX, &IndexKey::Program(program).text()).flat_map(|rules| rules.iter().copied()).collect()
 }
 
 /// The described name and the description of a program or subcommand.

@@ -1,34 +1,34 @@
 //! The rules worth trying on a part. Built-in ones are looked up under the keys that the build script filed them by.
 
-use super::{Fallback, Policy, Rule, Rules, Source};
+use super::{Fallback, Layer, Policy, Rule, RuleSet, Rules};
 use crate::model::decision::Decision;
-use crate::model::parts::{Action, Invocation};
-use crate::model::schema::program_key;
+use crate::model::parts::{Access, Action, Invocation};
+use crate::model::schema::IndexKey;
 use crate::model::{built_in, word};
 
 #[derive(Clone, Copy)]
 pub struct Candidate<'a> {
     pub rule: &'a Rule,
-    pub source: &'a Source,
+    pub rule_set: &'a RuleSet,
 }
 
 impl Policy {
     /// Every rule that counts under the policy's default, with the pack or policy that it stands in.
     pub fn all_rules(&self) -> Vec<(Candidate<'_>, &str)> {
-        self.every_rule().into_iter().filter(|(candidate, _)| self.counts(candidate.source)).collect()
+        self.every_rule().into_iter().filter(|(candidate, _)| self.counts(candidate.rule_set)).collect()
     }
 
     /// Like [`Self::all_rules`], whatever the default.
     pub fn every_rule(&self) -> Vec<(Candidate<'_>, &str)> {
         let mut all = Vec::new();
-        for source in &self.sources {
-            match &source.rules {
+        for rule_set in &self.rule_sets {
+            match &rule_set.rules {
                 Rules::Own(rules) => {
-                    all.extend(rules.iter().map(|rule| (Candidate { rule, source }, source.origin.as_str())))
+                    all.extend(rules.iter().map(|rule| (Candidate { rule, rule_set }, rule_set.origin.as_str())))
                 }
                 Rules::Packs(prefix) => {
                     let packed = built_in::rules().iter().filter(|packed| is_in(packed.pack, prefix));
-                    all.extend(packed.map(|packed| (Candidate { rule: Rule::packed(packed), source }, packed.pack)));
+                    all.extend(packed.map(|packed| (Candidate { rule: Rule::packed(packed), rule_set }, packed.pack)));
                 }
             }
         }
@@ -42,20 +42,20 @@ impl Policy {
         allows: bool,
     ) -> impl Iterator<Item = Candidate<'a>> {
         let is_wanted = move |effect: Decision| (effect == Decision::Allow) == allows;
-        self.sources.iter().filter(|source| self.counts(source)).flat_map(move |source| {
-            let (own, prefix, positions) = match &source.rules {
+        self.rule_sets.iter().filter(|rule_set| self.counts(rule_set)).flat_map(move |rule_set| {
+            let (own, prefix, positions) = match &rule_set.rules {
                 Rules::Own(rules) => (rules.as_slice(), "", [].as_slice()),
                 Rules::Packs(prefix) => ([].as_slice(), prefix.as_str(), positions),
             };
             let packed = positions.iter().filter_map(|position| built_in::rules().get(*position));
             let packed = packed.filter(move |packed| is_wanted(packed.effect) && is_in(packed.pack, prefix));
             let own = own.iter().filter(move |rule| is_wanted(rule.effect));
-            own.chain(packed.map(|packed| Rule::packed(packed))).map(move |rule| Candidate { rule, source })
+            own.chain(packed.map(|packed| Rule::packed(packed))).map(move |rule| Candidate { rule, rule_set })
         })
     }
 
-    fn counts(&self, source: &Source) -> bool {
-        source.binding || !matches!(self.fallback, Fallback::AllowAll | Fallback::DenyAll)
+    fn counts(&self, rule_set: &RuleSet) -> bool {
+        rule_set.layer == Layer::Managed || !matches!(self.fallback, Fallback::AllowAll | Fallback::DenyAll)
     }
 }
 
@@ -66,11 +66,11 @@ fn is_in(pack: &str, prefix: &str) -> bool {
 
 /// The positions of the built-in rules that could match `action`, or a whole request.
 pub fn positions(action: Option<&Action>) -> Vec<usize> {
-    let mut positions = built_in::rules_under(":any").to_vec();
+    let mut positions = built_in::rules_under(IndexKey::Any).to_vec();
     match action {
         Some(Action::Run(invocation)) => add_for_command(invocation, &mut positions),
-        Some(Action::File(file)) => positions.extend(built_in::rules_under(&format!(":{}", file.access.name()))),
-        Some(Action::Call) => positions.extend(built_in::rules_under(":call")),
+        Some(Action::File(file)) => positions.extend(built_in::rules_under(key_of(file.access))),
+        Some(Action::Call) => positions.extend(built_in::rules_under(IndexKey::Call)),
         Some(Action::Unknown(_)) | None => {}
     }
     positions.sort_unstable();
@@ -78,21 +78,34 @@ pub fn positions(action: Option<&Action>) -> Vec<usize> {
     positions
 }
 
+fn key_of(access: Access) -> IndexKey<'static> {
+    match access {
+        Access::Read => IndexKey::Read,
+        Access::Write => IndexKey::Write,
+        Access::Delete => IndexKey::Delete,
+    }
+}
+
 fn add_for_command(invocation: &Invocation, positions: &mut Vec<usize>) {
     let features = [
-        (":script", invocation.script.is_some()),
-        (":sets", !invocation.assignments.is_empty()),
-        (":fed", invocation.input.origins != [word::UNKNOWN_ORIGIN]),
-        (":code", !invocation.code_from.is_empty()),
+        (IndexKey::RunsScript, invocation.script.is_some()),
+        (IndexKey::SetsVariable, !invocation.assignments.is_empty()),
+        (IndexKey::IsFed, invocation.input.origins != [word::UNKNOWN_ORIGIN]),
+        (IndexKey::RunsOutput, !invocation.code_from.is_empty()),
     ];
-    positions.extend(features.iter().filter(|(_, present)| *present).flat_map(|(key, _)| built_in::rules_under(key)));
-    let program = program_key(&invocation.program) + " ";
-    positions.extend(built_in::rules_under(&program));
+    for (key, is_present) in features {
+        if is_present {
+            positions.extend(built_in::rules_under(key));
+        }
+    }
+    let program = &invocation.program;
+    positions.extend(built_in::rules_under(IndexKey::Program(program)));
+    // The subcommand is the first operand that is not an option's value. In `tool --unknown a b` it may be `a` or `b`.
     for operand in &invocation.operands {
         if word::is_computed(&operand.text) {
-            return positions.extend(built_in::rules_under_prefix(&program));
+            return positions.extend(built_in::rules_under_any_subcommand(program));
         }
-        positions.extend(built_in::rules_under(&format!("{program}{}", operand.text.to_lowercase())));
+        positions.extend(built_in::rules_under(IndexKey::Subcommand(program, &operand.text)));
         if !operand.may_be_value {
             return;
         }

@@ -1,14 +1,16 @@
 //! One policy file: its keys, and its errors.
 
+use std::sync::Arc;
+
 use anyhow::{Error, Result};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 use toml::de::DeTable;
 
-use super::Rule;
+use super::{Overrides, Rule};
 use crate::base::document::Document;
 use crate::model::decision::Decision;
-use crate::model::schema::{Description, RuleSpec, Strings};
+use crate::model::schema::{Description, RuleSpec, Severity, Strings};
 
 const VERSION: u32 = 1;
 
@@ -23,6 +25,8 @@ pub struct PolicyFile {
     pub disable: Strings,
     #[serde(alias = "ask-instead")]
     pub ask_instead: Strings,
+    #[serde(alias = "soften-up-to")]
+    pub soften_up_to: Option<Severity>,
     pub allow: Vec<Spanned<Box<RuleSpec>>>,
     pub ask: Vec<Spanned<Box<RuleSpec>>>,
     pub deny: Vec<Spanned<Box<RuleSpec>>>,
@@ -43,6 +47,12 @@ pub enum Fallback {
 impl PolicyFile {
     pub fn parse(document: &Document) -> Result<Self> {
         document.parse_versioned(VERSION).map_err(|error| misplaced(document).unwrap_or(error))
+    }
+
+    /// What the file changes about the rules that it inherits.
+    pub fn overrides(&self) -> Arc<Overrides> {
+        let (disable, ask_instead) = (self.disable.clone(), self.ask_instead.clone());
+        Arc::new(Overrides { disable, ask_instead, soften_up_to: self.soften_up_to })
     }
 
     /// Takes the file's rules, in the order in which they are written.
@@ -71,8 +81,9 @@ fn misplaced(document: &Document) -> Option<Error> {
             );
         };
         let mut keys = rules.iter().filter_map(|rule| rule.get_ref().as_table()).flat_map(|rule| rule.keys());
-        let key =
-            keys.find(|key| ["default", "extends", "disable", "ask_instead"].contains(&key.get_ref().as_ref()))?;
+        let key = keys.find(|key| {
+            ["default", "extends", "disable", "ask_instead", "soften_up_to"].contains(&key.get_ref().as_ref())
+        })?;
         Some(document.error(key.span(), &format!("`{}` must stand above the first `[[…]]` table", key.get_ref())))
     })
 }

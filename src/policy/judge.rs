@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::candidates::{self, Candidate};
 use super::matching::{MatchContext, PreparedPart, caveat};
 use super::rule::Rule;
-use super::{Basis, Fallback, JudgedPart, Match, Policy, Ruling, Verdict};
+use super::{Basis, Fallback, JudgedPart, Layer, Match, Policy, Ruling, Verdict};
 use crate::analysis::shell;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, FileAccess, Part, Scrutiny};
@@ -66,7 +66,7 @@ impl MatchContext<'_> {
 
     /// Nothing lifts a binding rule, so nothing may lift the doubt that could hide a match for one.
     fn has_binding_rules(&self) -> bool {
-        self.policy.sources.iter().any(|source| source.binding)
+        self.policy.rule_sets.iter().any(|rule_set| rule_set.layer == Layer::Managed)
     }
 
     /// The first of the strictest deny and ask rules that match, or else the doubt that one might.
@@ -76,7 +76,7 @@ impl MatchContext<'_> {
         let (mut asking, mut possible) = (None, None);
         for candidate in self.policy.candidates(&prepared.positions, false) {
             let found = self.restricts(candidate.rule, prepared);
-            match (found, (found > Match::No).then(|| candidate.source.effect_of(candidate.rule)).flatten()) {
+            match (found, (found > Match::No).then(|| candidate.rule_set.effect_of(candidate.rule)).flatten()) {
                 (Match::Yes, Some(Decision::Deny)) => return Some(ruling(candidate.rule, Decision::Deny)),
                 // A softened deny still asks in a script, except that scripts load `.env` and the like all the time.
                 (Match::Yes, Some(_))
@@ -130,7 +130,7 @@ impl MatchContext<'_> {
 
     fn first_allow(&self, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
         let in_force =
-            |candidate: &Candidate| matches(candidate.rule) && candidate.source.effect_of(candidate.rule).is_some();
+            |candidate: &Candidate| matches(candidate.rule) && candidate.rule_set.effect_of(candidate.rule).is_some();
         self.policy.candidates(positions, true).find(in_force).map(|candidate| ruling(candidate.rule, Decision::Allow))
     }
 
@@ -143,8 +143,8 @@ impl MatchContext<'_> {
     fn conclude(&self, mut parts: Vec<JudgedPart>) -> Verdict {
         let positions = candidates::positions(None);
         let on_whole = self.policy.candidates(&positions, false).filter(|candidate| self.matches_whole(candidate.rule));
-        let on_whole =
-            on_whole.filter_map(|candidate| Some(ruling(candidate.rule, candidate.source.effect_of(candidate.rule)?)));
+        let on_whole = on_whole
+            .filter_map(|candidate| Some(ruling(candidate.rule, candidate.rule_set.effect_of(candidate.rule)?)));
         let mut rulings: Vec<Ruling> =
             on_whole.filter(|ruling| !self.only_denies || ruling.decision == Decision::Deny).collect();
         if parts.is_empty() {

@@ -1,13 +1,13 @@
 //! Finding a policy, and the policies that it extends.
 
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, mem};
 
 use anyhow::{Context, Result, bail};
 
-use super::{Fallback, Policy, PolicyFile, Rules, Source};
+use super::{Fallback, Layer, Overrides, Policy, PolicyFile, RuleSet, Rules};
 use crate::analysis::programs::Catalog;
 use crate::analysis::shell::Author;
 use crate::base::document::{Document, nearest};
@@ -44,17 +44,17 @@ impl Policy {
     /// The rules for what `agent` runs around the model's command. They refuse all else.
     pub fn housekeeping(agent: &str) -> Self {
         let mut policy = Self { author: Author::Agent, ..Self::empty(agent, Fallback::Deny) };
-        policy.sources.push(Source::new(agent, Rules::Packs(format!("agents/{agent}"))));
+        policy.rule_sets.push(RuleSet::new(agent, Layer::Inherited, Rules::Packs(format!("agents/{agent}"))));
         policy
     }
 
     fn empty(name: &str, fallback: Fallback) -> Self {
-        let (sources, documents) = (Vec::new(), Vec::new());
+        let (rule_sets, documents) = (Vec::new(), Vec::new());
         Self {
             name: name.into(),
             description: None,
             fallback,
-            sources,
+            rule_sets,
             catalog: Catalog::default(),
             author: Author::Model,
             documents,
@@ -63,23 +63,17 @@ impl Policy {
         }
     }
 
-    /// Adds the guard on vetsh itself, which `disable` and `ask_instead` do not reach. It comes last, since what else is
-    /// wrong with `rm -rf ~` is the better thing to report.
+    /// Adds the guard on vetsh itself, after all overrides, so that none reaches it. It is last in reporting order:
+    /// `rm -rf ~` should be reported as deleting the home folder, not as deleting vetsh's settings.
     fn guarded(mut self) -> Self {
-        self.sources.push(Source::new("guard", Rules::Packs(GUARD_PACK.into())));
+        self.rule_sets.push(RuleSet::new("guard", Layer::Guard, Rules::Packs(GUARD_PACK.into())));
         self
     }
 
     /// A path is taken from `folder`. `children` are the policies that led here.
     fn named(name: &str, folder: &Path, children: &[&str]) -> Result<Self> {
-        if let Some(mut file) = built_in::policy::<PolicyFile>(name) {
-            let extends = mem::take(&mut file.extends);
-            let (packs, parents) = extends.strs().partition::<Vec<_>, _>(|parent| parent.starts_with(PACKS));
-            let parents = parents.iter().map(|parent| Self::named(parent, folder, &[])).collect::<Result<_>>()?;
-            let mut policy = Self::extending(name, &mut file, parents);
-            let packs = packs.iter().map(|pack| Rules::Packs(pack.trim_start_matches(PACKS).into()));
-            policy.sources.extend(packs.map(|packs| Source::new(name, packs)));
-            return Ok(policy);
+        if let Some(file) = built_in::policy::<PolicyFile>(name) {
+            return Self::built_in(name, &file);
         }
         let path = Self::path_of(name, folder)?;
         if !Self::is_path(name) && !path.exists() {
@@ -90,6 +84,19 @@ impl Policy {
             }
         }
         Self::written(name, Document::read(&path)?, children)
+    }
+
+    fn built_in(name: &str, file: &PolicyFile) -> Result<Self> {
+        let (mut parents, mut packs) = (Vec::new(), Vec::new());
+        for parent in file.extends.strs() {
+            match parent.strip_prefix(PACKS) {
+                Some(prefix) => packs.push(RuleSet::new(name, Layer::Inherited, Rules::Packs(prefix.into()))),
+                None => parents.push(Self::named(parent, Path::new(""), &[])?),
+            }
+        }
+        let mut policy = Self::extending(name, file, parents);
+        policy.rule_sets.extend(packs);
+        Ok(policy)
     }
 
     pub fn is_path(name: &str) -> bool {
@@ -124,33 +131,34 @@ impl Policy {
             })
         };
         let parents = file.extends.strs().map(parent).collect::<Result<_>>()?;
-        let mut policy = Self::extending(name, &mut file, parents);
+        let mut policy = Self::extending(name, &file, parents);
         if file.default.is_none() && !rules.is_empty() {
             policy.fallback = policy.fallback.with_rules();
         }
-        let own = Source::new(name, Rules::Own(rules));
-        policy.sources.insert(0, Source { is_own_file: true, file: Some(document.name.clone()), ..own });
+        let mut own = RuleSet::new(name, Layer::OwnFile, Rules::Own(rules));
+        own.file = Some(document.name.clone());
+        // Unlike `disable` and `ask_instead`, `soften_up_to` covers the file's own rules too.
+        own.overrides.push(Arc::new(Overrides { soften_up_to: file.soften_up_to, ..Overrides::default() }));
+        policy.rule_sets.insert(0, own);
         policy.catalog.own.splice(0..0, file.program);
         policy.documents.insert(0, document);
         Ok(policy)
     }
 
-    /// What `file` inherits from `parents`, after its own `disable` and `ask_instead`.
-    fn extending(name: &str, file: &mut PolicyFile, parents: Vec<Self>) -> Self {
+    /// What `file` inherits from `parents`, with its overrides applied.
+    fn extending(name: &str, file: &PolicyFile, parents: Vec<Self>) -> Self {
         let inherited = parents.iter().map(|parent| parent.fallback).max();
         let mut policy = Self::empty(name, file.default.or(inherited).unwrap_or(Fallback::Ask));
         policy.description.clone_from(&file.description);
         for parent in parents {
-            policy.sources.extend(parent.sources);
+            policy.rule_sets.extend(parent.rule_sets);
             policy.catalog.own.extend(parent.catalog.own);
             policy.documents.extend(parent.documents);
         }
-        let [disabled, softened] =
-            [&mut file.disable, &mut file.ask_instead].map(|ids| Arc::from(mem::take(&mut ids.0)));
-        for source in &mut policy.sources {
-            source.is_own_file = false;
-            source.disabled.push(Arc::clone(&disabled));
-            source.softened.push(Arc::clone(&softened));
+        let overrides = file.overrides();
+        for rule_set in &mut policy.rule_sets {
+            rule_set.layer = Layer::Inherited;
+            rule_set.overrides.push(Arc::clone(&overrides));
         }
         policy
     }

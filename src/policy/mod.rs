@@ -8,22 +8,20 @@ pub mod load;
 mod matchers;
 mod matching;
 mod rule;
+mod rule_set;
 mod verdict;
-
-use std::sync::Arc;
 
 pub use file::{Fallback, PolicyFile};
 pub use matchers::text;
 pub use rule::Rule;
+pub use rule_set::{Layer, Overrides, RuleSet, Rules};
 pub use verdict::{Basis, JudgedPart, Ruling, Verdict};
 
 use crate::analysis::programs::Catalog;
 use crate::analysis::shell::Author;
 use crate::base::document::Document;
 use crate::base::hash::sha256;
-use crate::base::wildcard;
 use crate::model::built_in;
-use crate::model::decision::Decision;
 
 /// Everything in force for a request.
 pub struct Policy {
@@ -32,7 +30,7 @@ pub struct Policy {
     pub description: Option<String>,
     pub fallback: Fallback,
     /// In the order in which their rules are reported.
-    pub sources: Vec<Source>,
+    pub rule_sets: Vec<RuleSet>,
     pub catalog: Catalog,
     /// Whose text it judges.
     pub author: Author,
@@ -42,32 +40,6 @@ pub struct Policy {
     withheld: Vec<&'static str>,
     /// The managed layer alone, if others describe programs.
     managed_only: Option<Box<Policy>>,
-}
-
-/// The rules of one file or pack, with what the policies that extend it have changed.
-pub struct Source {
-    /// The policy that holds the rules.
-    pub origin: String,
-    pub rules: Rules,
-    /// A list of ids from each policy that extends it.
-    pub disabled: Vec<Arc<[String]>>,
-    pub softened: Vec<Arc<[String]>>,
-    /// Its deny and ask rules hold even under `allow-all`.
-    pub binding: bool,
-    /// Its allow rules do not count.
-    pub only_restricts: bool,
-    /// The name of the document that holds its rules.
-    pub file: Option<String>,
-    /// It comes from the workspace's file or the managed one.
-    pub is_layer: bool,
-    /// It is the file that the policy's name leads to.
-    pub is_own_file: bool,
-}
-
-pub enum Rules {
-    /// The built-in packs whose names start with this.
-    Packs(String),
-    Own(Vec<Rule>),
 }
 
 /// Whether a rule applies. Ordered, so that "and" is `min` and "or" is `max`.
@@ -83,7 +55,8 @@ impl Policy {
     /// A hash of everything in force.
     pub fn revision(&self) -> String {
         let texts = self.documents.iter().map(|document| sha256(&document.text));
-        let origins = self.sources.iter().map(|source| format!("{} {}", source.origin, source.only_restricts));
+        let origins =
+            self.rule_sets.iter().map(|rule_set| format!("{} {}", rule_set.origin, rule_set.only_restricts()));
         sha256(
             [built_in::HASH.into(), self.fallback.name().into()]
                 .into_iter()
@@ -96,49 +69,19 @@ impl Policy {
 
     /// The rules of the file that the policy's name leads to. A built-in policy has none.
     pub fn own_rules(&self) -> &[Rule] {
-        match self.sources.iter().find(|source| source.is_own_file).map(|source| &source.rules) {
+        match self.rule_sets.iter().find(|rule_set| rule_set.layer == Layer::OwnFile).map(|rule_set| &rule_set.rules) {
             Some(Rules::Own(rules)) => rules,
             Some(Rules::Packs(_)) | None => &[],
         }
     }
 
-    pub fn document_of(&self, source: &Source) -> Option<&Document> {
-        self.documents.iter().find(|document| source.file.as_ref() == Some(&document.name))
+    pub fn document_of(&self, rule_set: &RuleSet) -> Option<&Document> {
+        self.documents.iter().find(|document| rule_set.file.as_ref() == Some(&document.name))
     }
 
     /// False for unattended runs, in which whatever would ask is refused.
     pub fn may_ask(&self) -> bool {
         !matches!(self.fallback, Fallback::Deny | Fallback::DenyAll)
-    }
-}
-
-impl Source {
-    pub fn new(origin: &str, rules: Rules) -> Self {
-        Self {
-            origin: origin.into(),
-            rules,
-            disabled: Vec::new(),
-            softened: Vec::new(),
-            binding: false,
-            only_restricts: false,
-            file: None,
-            is_layer: false,
-            is_own_file: false,
-        }
-    }
-
-    pub fn is_guard(&self) -> bool {
-        matches!(&self.rules, Rules::Packs(pack) if pack == load::GUARD_PACK)
-    }
-
-    /// What `rule`, one of its own, does now. `None` if it is disabled.
-    pub fn effect_of(&self, rule: &Rule) -> Option<Decision> {
-        let is_in = |lists: &[Arc<[String]>]| {
-            lists.iter().flat_map(|list| list.iter()).any(|pattern| wildcard::matches(pattern, rule.id()))
-        };
-        let is_softened = rule.effect == Decision::Deny && is_in(&self.softened);
-        let is_off = is_in(&self.disabled) || (self.only_restricts && rule.effect == Decision::Allow);
-        (!is_off).then_some(if is_softened { Decision::Ask } else { rule.effect })
     }
 }
 

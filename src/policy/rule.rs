@@ -42,7 +42,7 @@ impl Rule {
                 *tool = SHELL.into();
             }
         }
-        match spec.fault().map(String::from).or_else(|| bad_name_or_glob(&spec)) {
+        match spec.fault(effect == Decision::Deny).map(String::from).or_else(|| bad_name_or_glob(&spec)) {
             Some(fault) => Err(fault),
             None => Self::new(effect, spec, offset),
         }
@@ -52,10 +52,8 @@ impl Rule {
     #[expect(clippy::expect_used, clippy::indexing_slicing, reason = "the tests compile every built-in rule")]
     pub fn packed(packed: &PackedRule) -> &'static Self {
         static COMPILED: [OnceLock<Box<Rule>>; RULE_COUNT] = [const { OnceLock::new() }; RULE_COUNT];
-        COMPILED[packed.position].get_or_init(|| {
-            let spec = RuleSpec { case_sensitive: packed.effect == Decision::Allow, ..packed.spec() };
-            Box::new(Self::new(packed.effect, Box::new(spec), 0).expect("a valid rule"))
-        })
+        COMPILED[packed.position]
+            .get_or_init(|| Box::new(Self::new(packed.effect, Box::new(packed.spec()), 0).expect("a valid rule")))
     }
 
     fn new(effect: Decision, spec: Box<RuleSpec>, offset: usize) -> Result<Self, String> {
@@ -82,7 +80,7 @@ impl Rule {
         let Value::Object(mut keys) = json!(self.spec) else { return serde_json::Map::new() };
         let unset = json!(RuleSpec::default());
         keys.retain(|key, value| {
-            unset.get(key) != Some(value) && !["id", "reason", "match", "not_match"].contains(&key.as_str())
+            unset.get(key) != Some(value) && !["id", "reason", "severity", "match", "not_match"].contains(&key.as_str())
         });
         keys.sort_keys();
         keys

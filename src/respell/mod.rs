@@ -34,10 +34,10 @@ pub fn examples(policy: &Policy) -> Vec<String> {
     let mut examples = Vec::new();
     let in_force = policy.all_rules().into_iter().map(|(candidate, _)| candidate);
     for candidate in
-        in_force.filter(|own| own.rule.effect == Decision::Deny && own.source.effect_of(own.rule).is_some())
+        in_force.filter(|own| own.rule.effect == Decision::Deny && own.rule_set.effect_of(own.rule).is_some())
     {
         let packed = || built_in::rules().iter().find(|packed| std::ptr::eq(Rule::packed(packed), candidate.rule));
-        match candidate.source.rules {
+        match candidate.rule_set.rules {
             _ if !candidate.rule.is_about(None, SHELL) => {}
             Rules::Own(_) => examples.extend(commands_of(&candidate.rule.spec)),
             Rules::Packs(_) => examples.extend(packed().into_iter().flat_map(|packed| commands_of(&packed.examples()))),
@@ -53,7 +53,7 @@ pub fn examples(policy: &Policy) -> Vec<String> {
 
 /// The ids of the policy's own deny rules from which no command can be made.
 pub fn without_examples(policy: &Policy) -> Vec<&str> {
-    let own = policy.all_rules().into_iter().filter(|(own, _)| matches!(own.source.rules, Rules::Own(_)));
+    let own = policy.all_rules().into_iter().filter(|(own, _)| matches!(own.rule_set.rules, Rules::Own(_)));
     let denials =
         own.map(|(own, _)| own.rule).filter(|rule| rule.effect == Decision::Deny && rule.is_about(None, SHELL));
     denials.filter(|rule| commands_of(&rule.spec).is_empty()).map(Rule::id).collect()

@@ -18,7 +18,7 @@ use crate::model::decision::Decision;
 use crate::model::parts::Part;
 use crate::model::request::Request;
 use crate::model::schema::RuleSpec;
-use crate::policy::{Rule, Rules, Source};
+use crate::policy::{Layer, Rule, RuleSet, Rules};
 use prompts::{Prompt, Prompts};
 
 /// A rule for something that came up once is more to read than it saves.
@@ -139,9 +139,9 @@ impl Search {
         }
         let specs = self.chosen.iter().map(|proposal| &proposal.spec).chain(new.iter().map(|rule| &*rule.spec));
         let added = specs.map(compiled).collect::<Result<_>>()?;
-        policy.sources.push(Source::new("suggested", Rules::Own(added)));
+        policy.rule_sets.push(RuleSet::new("suggested", Layer::Inherited, Rules::Own(added)));
         let decision = policy.judge(&past.request, site).decision();
-        policy.sources.pop();
+        policy.rule_sets.pop();
         Ok(decision == Decision::Allow)
     }
 }

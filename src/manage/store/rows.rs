@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
 use crate::policy::candidates::Candidate;
-use crate::policy::{Policy, Rule, Rules};
+use crate::policy::{Layer, Policy, Rule, Rules};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct RuleRow {
@@ -58,16 +58,16 @@ pub fn rows_in_force(policy: &Policy) -> Vec<(&Rule, RuleRow)> {
 fn with_rows<'a>(rules: Vec<(Candidate<'a>, &str)>) -> Vec<(&'a Rule, RuleRow)> {
     let mut seen = HashSet::new();
     let rows = rules.into_iter().filter_map(|(candidate, place)| {
-        let (rule, source) = (candidate.rule, candidate.source);
-        let effect = source.effect_of(rule)?;
+        let (rule, rule_set) = (candidate.rule, candidate.rule_set);
+        let effect = rule_set.effect_of(rule)?;
         // Two parents may extend the same policy.
         let row = seen.insert((place, rule.id(), rule.offset, effect)).then(|| RuleRow {
             id: rule.id().into(),
             effect,
             softened: effect != rule.effect,
-            origin: source.origin.clone(),
-            pack: matches!(source.rules, Rules::Packs(_)).then(|| place.into()),
-            own: source.is_own_file,
+            origin: rule_set.origin.clone(),
+            pack: matches!(rule_set.rules, Rules::Packs(_)).then(|| place.into()),
+            own: rule_set.layer == Layer::OwnFile,
             scopes: RuleScope::of(rule),
             conditions: rule.conditions(),
             reason: rule.spec.reason.clone(),

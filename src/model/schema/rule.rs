@@ -9,6 +9,7 @@ use super::Strings;
 pub struct RuleSpec {
     pub id: Option<String>,
     pub reason: Option<String>,
+    pub severity: Option<Severity>,
     #[serde(rename = "match")]
     pub examples: Strings,
     #[serde(rename = "not_match", alias = "not-match")]
@@ -53,6 +54,16 @@ pub struct RuleSpec {
     pub recursive: Option<bool>,
 }
 
+/// How bad it is to run what a deny rule matches. A policy's `soften_up_to` makes the milder rules ask instead.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// People often do mean it: `git reset --hard`.
+    Low,
+    #[default]
+    High,
+}
+
 impl RuleSpec {
     pub fn is_text(&self) -> bool {
         any_given(&[&self.exact, &self.starts_with, &self.contains, &self.regex])
@@ -68,7 +79,7 @@ impl RuleSpec {
     }
 
     /// Why the keys make no sense together, if they do not.
-    pub fn fault(&self) -> Option<&'static str> {
+    pub fn fault(&self, is_deny: bool) -> Option<&'static str> {
         let kinds = [self.all, self.is_text(), self.is_path(), self.is_structured()];
         let patterns = [&self.exact, &self.starts_with, &self.contains, &self.regex, &self.command, &self.script];
         let mut patterns = patterns.into_iter().chain([&self.read, &self.write, &self.delete, &self.paths]);
@@ -76,6 +87,7 @@ impl RuleSpec {
         let narrows_files = self.itself || self.recursive.is_some() || !self.unless.is_empty();
         let on_shell = self.server.is_none() && self.tool.strs().all(|tool| tool == "shell");
         let faults = [
+            (self.severity.is_some() && !is_deny, "only a deny rule has a `severity`"),
             (
                 !kinds.contains(&true),
                 "this rule matches nothing; give it `exact`, `starts_with`, `contains`, `regex`, `command`, a path or `all = true`",
@@ -102,9 +114,4 @@ impl RuleSpec {
 
 fn any_given(lists: &[&Strings]) -> bool {
     lists.iter().any(|list| !list.is_empty())
-}
-
-/// What built-in rules are filed under: the start of a program's name, which `mkfs*` shares with `mkfs.ext4`.
-pub fn program_key(program: &str) -> String {
-    program.chars().take(4).map(|letter| letter.to_ascii_lowercase()).collect()
 }

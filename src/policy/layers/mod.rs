@@ -8,21 +8,20 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::{Fallback, Policy, PolicyFile, Rules, Source, Verdict};
+use super::load::is_built_in;
+use super::{Fallback, Layer, Overrides, Policy, PolicyFile, RuleSet, Rules, Verdict};
 use crate::base::document::{self, Document};
-use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::site::Site;
 
 pub const WORKSPACE_FILE: &str = ".vetsh.toml";
 
 /// One layer's file, read as a policy of its own.
-pub struct Layer {
+pub struct LayerFile {
     policy: Policy,
     /// Only a default that the file itself states counts.
     default: Option<Fallback>,
-    disable: Vec<String>,
-    ask_instead: Vec<String>,
+    overrides: Arc<Overrides>,
 }
 
 impl Policy {
@@ -38,35 +37,38 @@ impl Policy {
     }
 
     fn with_workspace(mut self, document: Document) -> Result<Self> {
-        let mut layer = Layer::read("workspace", document.clone())?;
-        let loosening = layer.loosening(self.fallback);
-        if loosening.is_empty() || !trust::holds(&document)? {
-            layer.policy.sources.iter_mut().for_each(|source| source.only_restricts = true);
-            self.fallback = layer.default.map_or(self.fallback, |default| default.max(self.fallback));
-            self.withheld = loosening;
-        } else {
-            for source in self.sources.iter_mut().filter(|source| !source.is_guard()) {
-                source.disabled.push(Arc::from(&*layer.disable));
-                source.softened.push(Arc::from(&*layer.ask_instead));
+        let mut file = LayerFile::workspace(document.clone())?;
+        let loosening = file.loosening(self.fallback);
+        // A file that only tightens needs no trust, so the list of trusted files is not even read.
+        let may_loosen = !loosening.is_empty() && trust::holds(&document)?;
+        if may_loosen {
+            for rule_set in &mut file.policy.rule_sets {
+                rule_set.layer = Layer::TrustedWorkspace;
             }
-            self.fallback = layer.default.unwrap_or(self.fallback);
-            self.catalog.own.splice(0..0, layer.policy.catalog.own);
+            for rule_set in self.rule_sets.iter_mut().filter(|rule_set| rule_set.layer != Layer::Guard) {
+                rule_set.overrides.push(Arc::clone(&file.overrides));
+            }
+            self.fallback = file.default.unwrap_or(self.fallback);
+            self.catalog.own.splice(0..0, file.policy.catalog.own);
+        } else {
+            self.fallback = file.stricter_default(self.fallback);
+            self.withheld = loosening;
         }
-        self.sources.extend(layer.policy.sources);
+        self.rule_sets.extend(file.policy.rule_sets);
         self.documents.push(document);
         Ok(self)
     }
 
-    /// It comes last, so that no `disable` or `ask_instead` reaches it.
+    /// The managed layer is added last, so that no other file's overrides reach it.
     fn with_managed(mut self, document: Document) -> Result<Self> {
-        let layer = Layer::managed(document.clone())?;
+        let file = LayerFile::managed(document.clone())?;
         if !self.catalog.own.is_empty() {
-            let managed_only = Self { fallback: Fallback::AllowAll, ..Layer::managed(document.clone())?.policy };
+            let managed_only = Self { fallback: Fallback::AllowAll, ..LayerFile::managed(document.clone())?.policy };
             self.managed_only = Some(Box::new(managed_only));
         }
-        self.fallback = layer.default.map_or(self.fallback, |default| default.max(self.fallback));
-        self.catalog.own.splice(0..0, layer.policy.catalog.own);
-        self.sources.splice(0..0, layer.policy.sources);
+        self.fallback = file.stricter_default(self.fallback);
+        self.catalog.own.splice(0..0, file.policy.catalog.own);
+        self.rule_sets.splice(0..0, file.policy.rule_sets);
         self.documents.push(document);
         Ok(self)
     }
@@ -93,10 +95,15 @@ impl Policy {
 
     /// Where to look for the rule with this id: in a layer's file, or else in the active policy.
     pub fn holder_of(&self, id: &str) -> &str {
-        let holds =
-            |source: &&Source| matches!(&source.rules, Rules::Own(rules) if rules.iter().any(|rule| rule.id() == id));
-        let layer = self.sources.iter().find(holds).filter(|source| source.is_layer);
-        layer.and_then(|source| source.file.as_deref()).unwrap_or(&self.name)
+        let holds = |rule_set: &&RuleSet| match &rule_set.rules {
+            Rules::Own(rules) => rules.iter().any(|rule| rule.id() == id),
+            Rules::Packs(_) => false,
+        };
+        let Some(holder) = self.rule_sets.iter().find(holds) else { return &self.name };
+        match (holder.layer, &holder.file) {
+            (Layer::UntrustedWorkspace | Layer::TrustedWorkspace | Layer::Managed, Some(file)) => file,
+            _ => &self.name,
+        }
     }
 
     /// Tells the user what an untrusted workspace file would change.
@@ -106,41 +113,46 @@ impl Policy {
     }
 }
 
-impl Layer {
-    /// Another file could change without the checks on this one noticing, so a layer extends only built-in policies.
-    pub fn read(origin: &str, document: Document) -> Result<Self> {
+impl LayerFile {
+    pub fn workspace(document: Document) -> Result<Self> {
+        Self::read("workspace", Layer::UntrustedWorkspace, document)
+    }
+
+    fn managed(document: Document) -> Result<Self> {
+        Self::read("managed", Layer::Managed, document)
+    }
+
+    /// Trust and ownership are checked for this file alone, so it may not extend another file, which could change.
+    fn read(origin: &str, layer: Layer, document: Document) -> Result<Self> {
         let file = PolicyFile::parse(&document)?;
-        if let Some(parent) = file.extends.strs().find(|parent| built_in::policy_names().all(|own| own != *parent)) {
+        if let Some(parent) = file.extends.strs().find(|parent| !is_built_in(parent)) {
             let message = format!("the {origin} policy can extend only built-in policies, and `{parent}` is not one");
             return Err(document.error(document.span_of("extends"), &message));
         }
-        let (default, disable, ask_instead) = (file.default, file.disable.0.clone(), file.ask_instead.0.clone());
+        let (default, overrides) = (file.default, file.overrides());
         let mut policy = Policy::parsed(origin, document, file, &[])?;
-        for source in &mut policy.sources {
-            (source.origin, source.is_layer, source.is_own_file) = (origin.into(), true, false);
+        for rule_set in &mut policy.rule_sets {
+            rule_set.origin = origin.into();
+            rule_set.layer = layer;
         }
-        Ok(Self { policy, default, disable, ask_instead })
+        Ok(Self { policy, default, overrides })
     }
 
-    /// Extending `standard` is meant to bind its deny rules, not to allow its work under `read-only`.
-    fn managed(document: Document) -> Result<Self> {
-        let mut layer = Self::read("managed", document)?;
-        for source in &mut layer.policy.sources {
-            (source.binding, source.only_restricts) = (true, matches!(source.rules, Rules::Packs(_)));
-        }
-        Ok(layer)
+    fn stricter_default(&self, other: Fallback) -> Fallback {
+        self.default.map_or(other, |default| default.max(other))
     }
 
     /// What in it could let more through than a policy with the default `under`.
     pub fn loosening(&self, under: Fallback) -> Vec<&'static str> {
-        let allows = |source: &Source| match &source.rules {
+        let allows = |rule_set: &RuleSet| match &rule_set.rules {
             Rules::Own(rules) => rules.iter().any(|rule| rule.effect == Decision::Allow),
             Rules::Packs(prefix) => prefix.starts_with("allow/"),
         };
         let keys = [
-            (self.policy.sources.iter().any(allows), "its allow rules"),
-            (!self.disable.is_empty(), "`disable`"),
-            (!self.ask_instead.is_empty(), "`ask_instead`"),
+            (self.policy.rule_sets.iter().any(allows), "its allow rules"),
+            (!self.overrides.disable.is_empty(), "`disable`"),
+            (!self.overrides.ask_instead.is_empty(), "`ask_instead`"),
+            (self.overrides.soften_up_to.is_some(), "`soften_up_to`"),
             (!self.policy.catalog.own.is_empty(), "its program descriptions"),
             (self.default.is_some_and(|default| default < under), "its default"),
         ];

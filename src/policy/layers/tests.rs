@@ -30,7 +30,7 @@ fn nothing_in_a_users_policy_lifts_a_managed_rule() {
     let attempts = [
         "default = 'allow-all'",
         "extends = 'allow-all'",
-        "disable = '*'\nask_instead = '*'",
+        "disable = '*'\nask_instead = '*'\nsoften_up_to = 'high'",
         "[[allow]]\nall = true",
         "[[allow]]\nexact = ['deploy prod', 'tell all', 'nice deploy prod']",
         "default = 'allow'\n[[program]]\nname = 'nice'",

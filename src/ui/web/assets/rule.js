@@ -19,7 +19,6 @@ const ALTERED = /\[redacted\]|\\u\{/;
  */
 export function ruleRow(rule, scope, editor) {
   const unsaid = scope && rule.scopes.length === 1 ? ["tool", "server"] : [];
-  if (rule.pack) unsaid.push("case_sensitive");
   const keys = Object.keys(rule.conditions).filter((key) => !unsaid.includes(key));
   const clauses = make("div", "clauses", ...keys.map((key) => clause(rule, key, editor)));
   const name = make("span", "id", rule.own ? rule.id : `${rule.id} · ${rule.origin}`);
