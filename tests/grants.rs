@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use common::{Ran, Run, Sandbox};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 fn attempt(sandbox: &Sandbox, command: &str) -> Ran {
     sandbox.vetsh(&["-c", command]).env("VETSH_SESSION", "one").ran()
@@ -173,4 +173,75 @@ fn a_changed_script_link_or_program_is_a_miss() {
     grant(&sandbox, "uname -a");
     sandbox.stub("uname", "echo yet another");
     assert_asks(attempt(&sandbox, "uname -a"));
+}
+
+/// A stand-in for `sudo` that runs nothing.
+fn with_idle_sudo() -> Sandbox {
+    let sandbox = Sandbox::with_policy("default = 'ask'");
+    sandbox.stub("sudo", ":");
+    sandbox
+}
+
+#[test]
+fn a_change_to_what_runs_under_a_wrapper_or_in_a_script_is_a_miss() {
+    let sandbox = with_idle_sudo();
+    sandbox.stub("../project/job.sh", "./step.sh; . ./library.sh; cat piped.sh | sh");
+    sandbox.stub("../project/step.sh", "tool");
+    sandbox.stub("tool", ":");
+    for file in ["library.sh", "piped.sh", "data"] {
+        sandbox.write(file, ":\n");
+    }
+    let assert_binds = |command: &str, file: &str| {
+        grant(&sandbox, command);
+        sandbox.write(file, sandbox.read(file) + "# more\n");
+        assert_asks(attempt(&sandbox, command));
+    };
+    for command in ["sudo ./job.sh", "sudo bash job.sh", "./job.sh"] {
+        for file in ["job.sh", "step.sh", "library.sh", "piped.sh", "../bin/tool"] {
+            assert_binds(command, file);
+        }
+    }
+    assert_binds("sudo sh -c 'tool <data'", "data");
+}
+
+#[test]
+fn a_session_grant_outlasts_a_change_to_a_scripts_own_data() {
+    let sandbox = Sandbox::with_policy("default = 'ask'");
+    sandbox.write("runs", "");
+    sandbox.stub("../project/job.sh", "wc -l <runs; echo again >>runs");
+    grant(&sandbox, "./job.sh");
+    attempt(&sandbox, "./job.sh").exits(0).prints("1");
+}
+
+#[test]
+fn the_question_and_the_log_have_what_happens_under_a_wrapper_and_in_a_script() {
+    let sandbox = with_idle_sudo();
+    sandbox.stub("fetch", ":");
+    let script = sandbox.write("job.sh", "fetch https://example.com/a >out");
+    assert_asks(attempt(&sandbox, "sudo rm -r src; sudo bash job.sh"));
+    let question = sandbox.run(&["pending", "--json"]).json_lines().remove(0);
+    assert_eq!(question["deletes"], json!([sandbox.project.join("src")]));
+    assert_eq!(question["writes"], json!([sandbox.project.join("out")]));
+    assert_eq!(question["hosts"], json!(["example.com"]));
+    for program in [script, sandbox.home.join("bin/fetch")] {
+        assert!(question["programs"].as_array().unwrap().contains(&json!(program)), "{question}");
+    }
+    assert_eq!(sandbox.last_event("approval.request")["programs"], json!(["bash", "fetch", "rm", "sudo"]));
+}
+
+#[test]
+fn a_denial_holds_in_its_folder_whatever_the_script_holds_and_its_file_is_called() {
+    let sandbox = with_idle_sudo();
+    sandbox.write("job.sh", "echo one");
+    let refusal = attempt(&sandbox, "sudo bash job.sh");
+    sandbox.run(&["deny", refusal.request_id()]).exits(0);
+    sandbox.write("job.sh", "echo two");
+    let stored = fs::read_dir(sandbox.state().join("grants")).unwrap().next().unwrap().unwrap().path();
+    fs::rename(&stored, stored.with_file_name("0123abcd.json")).unwrap();
+    attempt(&sandbox, "sudo bash job.sh").exits(126).complains("denied by the user");
+
+    let below = sandbox.write("sub/job.sh", "echo two").parent().unwrap().to_owned();
+    assert_asks(sandbox.vetsh(&["-c", "sudo bash job.sh"]).current_dir(below).ran());
+    sandbox.run(&["grants", "lift", refusal.request_id()]).exits(0);
+    assert_asks(attempt(&sandbox, "sudo bash job.sh"));
 }

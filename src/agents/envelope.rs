@@ -16,7 +16,7 @@ use crate::call::{Call, Caller};
 use crate::model::decision::Decision;
 use crate::model::request::Request;
 use crate::model::site::Site;
-use crate::policy::{Policy, Verdict};
+use crate::policy::{JudgingMode, Policy};
 
 /// An agent inherits the variables of one that started it. Those whose model writes the whole text come first, so that
 /// such text is never taken for another agent's envelope.
@@ -38,19 +38,12 @@ pub enum Contents {
     Housekeeping(&'static str),
 }
 
-/// A shell's call, as it goes to the gate.
-pub struct Opened {
-    pub call: Call,
-    /// The verdict on a housekeeping script, in which the user's policy has no say.
-    pub verdict: Option<Verdict>,
-}
-
 /// Works out which agent made a shell call, and takes off its envelope. A `start` or a session that is already known
 /// stays. Text that is not certainly an envelope is left whole.
-pub fn open(request: Request, cwd: &Path, start: Option<&Path>, mut caller: Caller) -> Result<Opened> {
+pub fn open(request: Request, cwd: &Path, start: Option<&Path>, mut caller: Caller) -> Result<Call> {
     let found = BY_PRECEDENCE.iter().find_map(|agent| Some((agent.name, agent.shell?, agent.shell?.session()?)));
     let Some((name, shell, session)) = found else {
-        return Ok(Opened { call: Call::new(request, Site::new(cwd, start.unwrap_or(cwd))?, caller), verdict: None });
+        return Ok(Call::new(request, Site::new(cwd, start.unwrap_or(cwd))?, caller));
     };
     let waits = |timeout: u32| Instant::now() + Duration::from_secs(timeout.saturating_sub(MARGIN_SECONDS).into());
     caller.agent = Some(name.into());
@@ -63,29 +56,31 @@ pub fn open(request: Request, cwd: &Path, start: Option<&Path>, mut caller: Call
     let call = Call::new(request, site, caller);
     match contents {
         Some(contents) => Ok(unwrapped(call, name, contents)),
-        None => Ok(Opened { call, verdict: None }),
+        None => Ok(call),
     }
 }
 
 /// All that is not the model's command must be allowed by the agent's own rules.
-fn unwrapped(whole: Call, agent: &str, contents: Contents) -> Opened {
+fn unwrapped(whole: Call, agent: &str, contents: Contents) -> Call {
     let envelope = whole.text().unwrap_or_default().to_owned();
     let mut surroundings = envelope.clone();
     if let Contents::Command { span, .. } = &contents {
         surroundings.replace_range(span.clone(), ":");
     }
-    let verdict = Policy::housekeeping(agent).judge(&Request::shell(&surroundings), &whole.site);
+    let (policy, surroundings) = (Policy::housekeeping(agent), Request::shell(&surroundings));
+    let analysis = policy.analyse(&surroundings, &whole.site);
+    let verdict = policy.judge_analysis(&analysis, &surroundings, &whole.site, JudgingMode::Direct);
     if verdict.decision() != Decision::Allow {
-        return Opened { call: whole, verdict: None };
+        return whole;
     }
-    let (request, verdict) = match contents {
+    let (request, housekeeping) = match contents {
         Contents::Command { text, .. } => (Request::shell(&text), None),
         Contents::Housekeeping(purpose) => {
             let arguments = json!({ "purpose": purpose, "sha256": sha256(&envelope) });
-            (Request { arguments, server: None, tool: HOUSEKEEPING.into() }, Some(verdict))
+            (Request { arguments, server: None, tool: HOUSEKEEPING.into() }, Some((analysis, verdict)))
         }
     };
-    Opened { call: Call { request, envelope: Some(envelope), ..whole }, verdict }
+    Call { request, envelope: Some(envelope), housekeeping, ..whole }
 }
 
 /// The tree of text that the parser has no doubt about.

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 
+use super::binding::Binding;
 use super::grants::{self, Grant, Keys};
-use super::{NextStep, Question, Reply, Resolution, approver, binding, pending, socket};
+use super::{NextStep, Question, Reply, Resolution, approver, pending, socket};
 use crate::audit::{DecidedBy, GrantScope, Outcome};
-use crate::call::{Call, Evaluation, Judge};
+use crate::call::{Call, Evaluation};
 use crate::model::decision::Decision;
 use crate::policy::Policy;
 use crate::settings::{Approver, Settings};
@@ -30,7 +31,7 @@ pub(super) trait Conversation {
 }
 
 /// Leaves in `evaluation` the verdict that held at the end.
-pub fn ask(call: &Call, evaluation: &mut Evaluation, settings: &Settings, judge: Judge) -> Resolution {
+pub fn ask(call: &Call, evaluation: &mut Evaluation, settings: &Settings) -> Resolution {
     let (deadline, parent) = (deadline(call, settings), parent_id());
     loop {
         let question = Question::new(call, evaluation, deadline.saturating_duration_since(Instant::now()));
@@ -44,7 +45,7 @@ pub fn ask(call: &Call, evaluation: &mut Evaluation, settings: &Settings, judge:
             return unapproved;
         }
         // Time has passed, so the call is judged afresh just before it runs.
-        *evaluation = match Settings::load().and_then(|settings| Evaluation::of(call, &settings, judge)) {
+        *evaluation = match Settings::load().and_then(|settings| Evaluation::of(call, &settings)) {
             Ok(evaluation) => evaluation,
             Err(error) => return fail_closed(&error),
         };
@@ -135,7 +136,7 @@ impl Inquiry<'_> {
 
     fn unanswered(&self, cause: &anyhow::Error) -> Resolution {
         match pending::save(&self.question, self.settings) {
-            Ok(()) => fail_closed(cause).leaving(NextStep::Approve(self.question.id.clone())),
+            Ok(()) => fail_closed(cause).with_next_step(NextStep::Approve(self.question.id.clone())),
             Err(error) => fail_closed(cause).because(format!("{cause:#}; nor can it be kept for later: {error:#}")),
         }
     }
@@ -147,10 +148,10 @@ impl Inquiry<'_> {
             // As after "always": it needs no approval any more.
             None if evaluation.verdict.decision() == Decision::Allow => return None,
             None if evaluation.policy.revision() != self.question.policy_revision => "the policy",
-            None if binding::digest(&evaluation.verdict) != self.question.binding => "a program, path or script",
+            None if Binding::of(evaluation).digest() != self.question.binding => "a program, path or script",
             None => return None,
         };
-        let refusal = Resolution::new(Outcome::Deny, DecidedBy::FailClosed).leaving(NextStep::Retry);
+        let refusal = Resolution::new(Outcome::Deny, DecidedBy::FailClosed).with_next_step(NextStep::Retry);
         Some(refusal.because(format!("{changed} changed after it was shown")))
     }
 }
@@ -158,6 +159,12 @@ impl Inquiry<'_> {
 impl From<Grant> for Resolution {
     fn from(grant: Grant) -> Self {
         let next_step = if grant.outcome == Outcome::Deny { NextStep::Lift(grant.id) } else { NextStep::None };
-        Self { outcome: grant.outcome, source: DecidedBy::Grant, scope: grant.scope, reason: grant.message, next_step }
+        Self {
+            outcome: grant.outcome,
+            decided_by: DecidedBy::Grant,
+            scope: grant.scope,
+            reason: grant.message,
+            next_step,
+        }
     }
 }

@@ -1,84 +1,120 @@
 //! What a request comes to on this machine at this moment. An approval holds only while that stays the same.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use nix::unistd::geteuid;
 
 use crate::analysis::shell::FROM_FILE;
 use crate::base::folders;
 use crate::base::hash::sha256;
+use crate::call::Evaluation;
+use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
-use crate::model::parts::{Access, Action, Invocation};
-use crate::policy::{JudgedPart, Verdict};
+use crate::model::parts::{Access, Action, Part, Scrutiny};
 
 /// Past this a file is a compiled program, and its size and time of change stand for the rest.
 const LARGEST_SCRIPT: u64 = 16 << 20;
 
-/// A hash of the user, and of the words, programs, real paths and script contents that the parts resolve to.
-pub(super) fn digest(verdict: &Verdict) -> String {
-    let mut facts = vec![geteuid().to_string()];
-    for judged in &verdict.parts {
-        facts.extend([judged.part.kind().into(), judged.part.resolved()]);
-    }
-    for invocation in invocations(verdict) {
-        facts.extend(invocation.directories.iter().cloned());
-        facts.extend(invocation.paths.iter().map(|path| path.real.clone()));
-    }
-    facts.extend(programs(verdict).iter().flat_map(|path| [path.display().to_string(), last_change(path)]));
-    let contents = scripts(verdict).into_iter().chain(inputs(verdict));
-    facts.extend(contents.flat_map(|path| [path.into(), content_of(path).unwrap_or_default()]));
-    sha256(facts.join("\0"))
+/// What an approval is bound to.
+pub(super) struct Binding {
+    /// All that the request does.
+    pub analysis: Analysis,
+    /// The parts that need the approval.
+    asking: Vec<Rc<Part>>,
 }
 
-/// The files that the commands' names lead to. A builtin has none.
-pub(super) fn programs(verdict: &Verdict) -> BTreeSet<PathBuf> {
+impl Binding {
+    pub fn of(Evaluation { analysis, verdict, .. }: &Evaluation) -> Self {
+        let asking = verdict.parts.iter().filter(|judged| judged.ruling.decision == Decision::Ask);
+        let asking: Vec<_> = asking.map(|judged| Rc::clone(&judged.part)).collect();
+        // A managed rule may ask about a part that a user's description of a program hides from the analysis.
+        let analysed: HashSet<_> = analysis.parts.iter().map(Rc::as_ptr).collect();
+        let mut analysis = analysis.clone();
+        analysis.parts.extend(asking.iter().filter(|part| !analysed.contains(&Rc::as_ptr(part))).cloned());
+        Self { analysis, asking }
+    }
+
+    /// A hash of the user, and of the words, programs, real paths and script contents that the parts resolve to.
+    pub fn digest(&self) -> String {
+        let mut facts = vec![geteuid().to_string()];
+        for part in &self.analysis.parts {
+            facts.extend([part.kind().into(), part.resolved()]);
+        }
+        for invocation in self.analysis.invocations() {
+            facts.extend(invocation.directories.iter().cloned());
+            facts.extend(invocation.paths.iter().map(|path| path.real.clone()));
+        }
+        for program in self.programs() {
+            facts.extend([program.display().to_string(), last_change(&program)]);
+        }
+        for file in self.scripts().into_iter().chain(self.inputs()) {
+            facts.extend([file.into(), content_of(file).unwrap_or_default()]);
+        }
+        sha256(facts.join("\0"))
+    }
+
+    /// The files that the commands' names lead to. A builtin has none.
+    pub fn programs(&self) -> BTreeSet<PathBuf> {
+        let names: BTreeSet<_> =
+            self.analysis.invocations().filter_map(|invocation| invocation.words.first()).collect();
+        names.into_iter().filter_map(|name| locate(name)).collect()
+    }
+
+    pub fn scripts(&self) -> BTreeSet<&str> {
+        let scripts = self.analysis.invocations().filter_map(|invocation| invocation.script.as_ref());
+        scripts.map(|script| script.real.as_str()).collect()
+    }
+
+    /// The files whose text is run as code, as in `cat a.sh | bash`, or reaches a command that needs the approval, as in
+    /// `psql <a.sql`. A script's data files are left out: a script that keeps a counter would never match twice.
+    fn inputs(&self) -> BTreeSet<&str> {
+        let asks_about_unknown = self.asking.iter().any(|part| matches!(part.action, Action::Unknown(_)));
+        let asking: HashSet<_> = self.asking.iter().map(Rc::as_ptr).collect();
+        let mut files = BTreeSet::new();
+        for part in &self.analysis.parts {
+            let needs_approval = asking.contains(&Rc::as_ptr(part)) || self.is_covered_by_asking_part(part);
+            match &part.action {
+                Action::Run(invocation) => {
+                    files.extend(files_among(&invocation.code_from));
+                    if needs_approval {
+                        files.extend(files_among(&invocation.input.origins));
+                    }
+                }
+                // There is no telling which of the files that are read reach code that vetsh cannot see.
+                Action::File(file) if asks_about_unknown && file.access == Access::Read => {
+                    if needs_approval || part.scrutiny == Scrutiny::Full {
+                        files.insert(file.path.real.as_str());
+                    }
+                }
+                Action::File(_) | Action::Call | Action::Unknown(_) => {}
+            }
+        }
+        files
+    }
+
+    /// In `sudo sh -c 'psql <a.sql'` it is `sudo` that asks, on behalf of `psql`.
+    fn is_covered_by_asking_part(&self, part: &Part) -> bool {
+        part.scrutiny == Scrutiny::Covered && self.asking.iter().any(|asking| asking.span.contains(&part.span.start))
+    }
+}
+
+fn files_among(origins: &[String]) -> impl Iterator<Item = &str> {
+    origins.iter().filter_map(|origin| origin.strip_prefix(FROM_FILE))
+}
+
+fn locate(program: &str) -> Option<PathBuf> {
     let is_executable = |path: &PathBuf| fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
-    let names: BTreeSet<_> = invocations(verdict).filter_map(|invocation| invocation.words.first()).collect();
-    let locate = |name: &String| {
-        let path = if name.starts_with('/') { name.into() } else { folders::on_path(name).find(is_executable)? };
-        path.canonicalize().ok()
-    };
-    names.into_iter().filter_map(locate).collect()
+    let path = if program.starts_with('/') { program.into() } else { folders::on_path(program).find(is_executable)? };
+    path.canonicalize().ok()
 }
 
-pub(super) fn scripts(verdict: &Verdict) -> BTreeSet<&str> {
-    invocations(verdict).filter_map(|invocation| Some(invocation.script.as_ref()?.real.as_str())).collect()
-}
-
-/// The files whose text reaches a command that needs a person: `psql <a.sql`, `cat a.sh | bash`, `eval "$(cat a.sh)"`.
-fn inputs(verdict: &Verdict) -> BTreeSet<&str> {
-    let asking = || verdict.parts.iter().filter(|judged| judged.ruling.decision == Decision::Ask);
-    // There is no telling which of the files reach what vetsh cannot read.
-    if asking().any(|judged| matches!(judged.part.action, Action::Unknown(_))) {
-        return verdict.parts.iter().filter_map(file_read).collect();
-    }
-    let origins = asking().filter_map(invocation_of).flat_map(|invocation| &invocation.input.origins);
-    origins.filter_map(|origin| origin.strip_prefix(FROM_FILE)).collect()
-}
-
-fn file_read(judged: &JudgedPart) -> Option<&str> {
-    match &judged.part.action {
-        Action::File(file) if file.access == Access::Read => Some(&file.path.real),
-        _ => None,
-    }
-}
-
-pub fn invocations(verdict: &Verdict) -> impl Iterator<Item = &Invocation> {
-    verdict.parts.iter().filter_map(invocation_of)
-}
-
-fn invocation_of(judged: &JudgedPart) -> Option<&Invocation> {
-    match &judged.part.action {
-        Action::Run(invocation) => Some(invocation),
-        _ => None,
-    }
-}
-
-/// A program may be too large to read for every question. Unlike the time of modification, this one cannot be set back.
+/// The file's size and ctime, since a program may be too large to read for every question. `touch` can set the mtime
+/// back, but not the ctime.
 fn last_change(path: &Path) -> String {
     fs::metadata(path).map(|file| format!("{} {} {}", file.len(), file.ctime(), file.ctime_nsec())).unwrap_or_default()
 }

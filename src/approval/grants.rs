@@ -1,4 +1,4 @@
-//! Stored answers. Each is filed under a hash of all that it binds, so a change to any of that finds nothing.
+//! Stored answers. An approval is filed under a hash of all that it binds, so a change to any of that finds nothing.
 
 use anyhow::{Context, Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
@@ -37,9 +37,10 @@ pub struct Grant {
     pub expires: Option<Timestamp>,
 }
 
-/// Where the answers to one question are filed.
+/// How to find the stored answers to one question.
 pub(super) struct Keys {
-    denial: String,
+    fingerprint: String,
+    cwd: String,
     once: String,
     session: Option<String>,
 }
@@ -49,19 +50,35 @@ impl Keys {
         let subject = question.subject();
         let key = |scope| sha256(json!([subject, question.policy_revision, scope]).to_string());
         let session = question.session.as_ref().map(|session| key(json!([question.agent, session])));
-        // A denial outlasts an edit of the policy.
-        Self { once: key(json!("once")), session, denial: subject }
+        Self { fingerprint: question.fingerprint.clone(), cwd: question.cwd.clone(), once: key(json!("once")), session }
     }
 
+    /// A denial holds for the same request in the same folder, whatever has become of the policy and of its scripts.
+    /// It is found by what it says and not by its file's name, so it also outlasts a change to how names are made.
     pub fn denial(&self) -> Option<Grant> {
-        GRANTS.get(&self.denial).filter(|denial: &Grant| denial.outcome == Outcome::Deny)
+        let mut stored = GRANTS.keys().ok()?.into_iter().filter_map(|key| GRANTS.get::<Grant>(&key));
+        stored.find(|grant| grant.outcome == Outcome::Deny && self.is_same_request(grant))
+    }
+
+    fn denial_key(&self) -> String {
+        sha256(json!([self.fingerprint, self.cwd]).to_string())
+    }
+
+    fn is_same_request(&self, grant: &Grant) -> bool {
+        grant.fingerprint == self.fingerprint && grant.cwd == self.cwd
     }
 
     /// The stored answer. A `once` grant goes to the one process that removes its file.
     pub fn spend(&self) -> Option<Grant> {
+        if let Some(denial) = self.denial() {
+            return Some(denial);
+        }
         let live = |key: &String| GRANTS.get(key).filter(Grant::is_live);
-        let once = || live(&self.once).filter(|_| GRANTS.remove(&self.once).unwrap_or(false));
-        self.denial().or_else(|| self.session.as_ref().and_then(live)).or_else(once)
+        if let Some(for_session) = self.session.as_ref().and_then(live) {
+            return Some(for_session);
+        }
+        let once = live(&self.once)?;
+        if GRANTS.remove(&self.once).ok()? { Some(once) } else { None }
     }
 }
 
@@ -96,7 +113,7 @@ pub fn store(question: &Question, answer: &Answer, settings: &Settings) -> Resul
         Some(GrantScope::Session) => {
             (keys.session.as_ref().context("this agent names no session")?, Some(settings.timeouts.session_seconds))
         }
-        None => (&keys.denial, None),
+        None => (&keys.denial_key(), None),
     };
     let grant = Grant {
         version: Version,
@@ -116,8 +133,7 @@ pub fn store(question: &Question, answer: &Answer, settings: &Settings) -> Resul
     GRANTS.put(key, &grant)?;
     if grant.outcome == Outcome::Deny {
         // Lifting the denial must not bring an older approval back.
-        let is_same = |other: &Grant| other.fingerprint == grant.fingerprint && other.cwd == grant.cwd;
-        remove(|other| other.outcome == Outcome::Allow && is_same(other), settings)?;
+        remove(|other| other.outcome == Outcome::Allow && keys.is_same_request(other), settings)?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ mod always;
 mod answer;
 mod approver;
 mod ask;
-pub mod binding;
+mod binding;
 pub mod grants;
 mod hosts;
 pub mod pending;

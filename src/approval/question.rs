@@ -9,15 +9,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::binding::Binding;
 use super::store::Version;
-use super::{Always, binding, hosts};
+use super::{Always, hosts};
 use crate::audit::{Masker, Mode, PartSummary};
 use crate::base::hash::sha256;
 use crate::call::{Call, Evaluation};
+use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
-use crate::model::parts::{Access, Action};
+use crate::model::parts::Access;
 use crate::model::request::Request;
-use crate::policy::Verdict;
+use crate::model::word;
 use crate::redaction::{moved_by_masks, redact, redact_json};
 
 const ID_LENGTH: usize = 10;
@@ -53,6 +55,7 @@ pub struct Question {
     pub asked: Timestamp,
     /// When the caller stops waiting.
     pub deadline: Timestamp,
+    /// See [`Binding::digest`].
     pub(super) binding: String,
 }
 
@@ -71,17 +74,19 @@ impl Question {
         let asking = verdict.parts.iter().filter(|judged| judged.ruling.decision == Decision::Ask);
         let spans = merged(asking.clone().map(|judged| judged.part.span.clone()).collect());
         let shown = Request { arguments: redact_json(&request.arguments), ..request.clone() };
-        let programs = binding::programs(verdict).into_iter().map(|path| path.display().to_string());
-        let scripts = binding::scripts(verdict).into_iter().map(crate::model::word::shown);
+        let binding = Binding::of(evaluation);
+        let analysis = &binding.analysis;
+        let programs = binding.programs().into_iter().map(|path| path.display().to_string());
+        let scripts = binding.scripts().into_iter().map(word::shown);
         let mut question = Self {
             version: Version,
             id: String::new(),
             fingerprint: evaluation.fingerprint.clone(),
             marks: request.command().map(|command| moved_by_masks(command, &spans)).unwrap_or_default(),
             parts: asking.map(|judged| masker.summary(judged)).collect(),
-            writes: files(verdict, Access::Write),
-            deletes: files(verdict, Access::Delete),
-            hosts: hosts_of(&shown, verdict).into_iter().filter(|host| !masker.finds_secret_in(host)).collect(),
+            writes: files(analysis, Access::Write),
+            deletes: files(analysis, Access::Delete),
+            hosts: hosts_of(&shown, analysis).into_iter().filter(|host| !masker.finds_secret_in(host)).collect(),
             programs: programs.chain(scripts).map(|path| redact(&path).into()).collect(),
             request: shown,
             cwd: site.cwd.clone(),
@@ -96,7 +101,7 @@ impl Question {
             always: Always::of(request, site, evaluation),
             asked,
             deadline: asked.checked_add(wait).unwrap_or(asked),
-            binding: binding::digest(verdict),
+            binding: binding.digest(),
         };
         question.id = sha256(json!([question.subject(), question.session]).to_string());
         question.id.truncate(ID_LENGTH);
@@ -149,15 +154,19 @@ fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
     spans
 }
 
-fn files(verdict: &Verdict, access: Access) -> BTreeSet<String> {
-    let parts = verdict.parts.iter().map(|judged| &judged.part);
-    let accessed = parts.filter(|part| matches!(&part.action, Action::File(file) if file.access == access));
-    accessed.map(|part| redact(&part.resolved()).into()).collect()
+fn files(analysis: &Analysis, access: Access) -> BTreeSet<String> {
+    let accessed = analysis.files().filter(|file| file.access == access);
+    accessed.map(|file| redact(&word::shown(&file.path.real)).into()).collect()
 }
 
-fn hosts_of(shown: &Request, verdict: &Verdict) -> BTreeSet<String> {
-    let arguments = binding::invocations(verdict).flat_map(|invocation| invocation.words.iter().skip(1));
-    let words = arguments.map(|word| redact(&crate::model::word::shown(word)).into_owned());
-    let texts = words.chain((!shown.is_shell()).then(|| shown.arguments.to_string()));
-    texts.flat_map(|text| hosts::named_in(&text).map(String::from).collect::<Vec<_>>()).collect()
+/// The hosts in the arguments of the request's commands, or of its tool call. `shown` is the redacted request.
+fn hosts_of(shown: &Request, analysis: &Analysis) -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    for argument in analysis.invocations().flat_map(|invocation| invocation.words.iter().skip(1)) {
+        found.extend(hosts::named_in(&redact(&word::shown(argument))).map(String::from));
+    }
+    if !shown.is_shell() {
+        found.extend(hosts::named_in(&shown.arguments.to_string()).map(String::from));
+    }
+    found
 }

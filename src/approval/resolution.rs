@@ -2,10 +2,10 @@
 
 use crate::audit::{DecidedBy, GrantScope, Outcome};
 
-/// What came of a verdict.
+/// The final outcome of a call, and who or what decided it.
 pub struct Resolution {
     pub outcome: Outcome,
-    pub source: DecidedBy,
+    pub decided_by: DecidedBy,
     pub scope: Option<GrantScope>,
     pub reason: Option<String>,
     pub next_step: NextStep,
@@ -22,15 +22,15 @@ pub enum NextStep {
 }
 
 impl Resolution {
-    pub fn new(outcome: Outcome, source: DecidedBy) -> Self {
-        Self { outcome, source, scope: None, reason: None, next_step: NextStep::None }
+    pub fn new(outcome: Outcome, decided_by: DecidedBy) -> Self {
+        Self { outcome, decided_by, scope: None, reason: None, next_step: NextStep::None }
     }
 
     pub fn because(self, reason: impl Into<String>) -> Self {
         Self { reason: Some(reason.into()), ..self }
     }
 
-    pub fn leaving(self, next_step: NextStep) -> Self {
+    pub fn with_next_step(self, next_step: NextStep) -> Self {
         Self { next_step, ..self }
     }
 }

@@ -1,4 +1,4 @@
-//! `vetsh hook AGENT`: one tool call in, one answer out. Agents run the call when a hook fails, so every failure blocks.
+//! `vetsh hook AGENT`: one tool call in, one response out. Agents run the call when a hook fails, so every failure blocks.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -16,9 +16,7 @@ use crate::agents::{self, Agent, Hook, cursor};
 use crate::audit::Mode;
 use crate::call::{Call, Caller};
 use crate::gate::{self, GateResult};
-use crate::model::request::Request;
 use crate::model::site::Site;
-use crate::policy::{Policy, Verdict};
 use crate::settings::Settings;
 
 const LARGEST_PAYLOAD: u64 = 32 << 20;
@@ -53,13 +51,13 @@ fn run(arguments: &[OsString]) -> Result<()> {
         let caller = Caller { agent: Some(agent.name.into()), ..Caller::new(Mode::Hook) };
         Response::Deny(gate::turn_away(caller, input, &error))
     };
-    let answer = match payload {
+    let response = match payload {
         Ok(payload) => {
-            without_panic(|| answer(agent, &payload, wait_until)).unwrap_or_else(|error| denial(payload.into(), error))
+            without_panic(|| respond(agent, &payload, wait_until)).unwrap_or_else(|error| denial(payload.into(), error))
         }
         Err(error) => denial(json!({}), error),
     };
-    if let Some(reply) = hook_of(agent)?.reply(&answer) {
+    if let Some(reply) = hook_of(agent)?.reply(&response) {
         io::stdout().write_all(format!("{reply}\n").as_bytes()).context("cannot answer the agent")?;
     }
     Ok(())
@@ -90,12 +88,12 @@ fn read_payload() -> Result<Payload> {
     Payload::parse(&bytes)
 }
 
-fn without_panic(answer: impl FnOnce() -> Result<Response>) -> Result<Response> {
-    panic::catch_unwind(AssertUnwindSafe(answer))
+fn without_panic(respond: impl FnOnce() -> Result<Response>) -> Result<Response> {
+    panic::catch_unwind(AssertUnwindSafe(respond))
         .unwrap_or_else(|_| Err(anyhow!("an internal error, which is a bug in vetsh")))
 }
 
-fn answer(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Response> {
+fn respond(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Response> {
     let asked = hook_of(agent)?.read(payload)?;
     let caller = Caller {
         agent: Some(agent.name.into()),
@@ -104,31 +102,13 @@ fn answer(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Respo
         may_delegate: asked.can_ask,
         ..Caller::new(Mode::Hook)
     };
-    let call = Call::new(asked.request, Site::new(&asked.cwd, &asked.start)?, caller);
-    let judge = |call: &Call, policy: &Policy| strictest(call, &asked.other_readings, policy);
-    Ok(match gate::pass(call, &Settings::load()?, &judge) {
-        GateResult::Authorized(authorization) if authorization.is_vouched() && !asked.keeps_prompt => Response::Allow,
+    let site = Site::new(&asked.cwd, &asked.start)?;
+    let call = Call { other_readings: asked.other_readings, ..Call::new(asked.request, site, caller) };
+    Ok(match gate::pass(call, &Settings::load()?) {
+        GateResult::Authorized(authorization) if authorization.is_explicit() && !asked.keeps_prompt => Response::Allow,
         GateResult::Authorized(_) => Response::NoOpinion,
         GateResult::Delegated(question) => Response::Ask(question),
         GateResult::Refused(reason) => Response::Deny(reason),
-    })
-}
-
-/// A name that two servers could have made gains nothing from the rules of only one.
-fn strictest(call: &Call, other_readings: &[Request], policy: &Policy) -> Verdict {
-    let strictness = |verdict: &Verdict| (verdict.decision(), !verdict.allowed_by_rules());
-    other_readings.iter().fold(call.judge(policy), |kept, reading| {
-        let mut verdict = policy.judge(reading, &call.site);
-        if strictness(&verdict) <= strictness(&kept) {
-            return kept;
-        }
-        let doubt = format!(
-            "The tool's name could also mean `{}` of the server `{}`. Renaming a server would settle that.",
-            reading.tool,
-            reading.server.as_deref().unwrap_or_default()
-        );
-        verdict.ruling.reason = Some(verdict.ruling.reason.map_or(doubt.clone(), |reason| format!("{reason} {doubt}")));
-        verdict
     })
 }
 

@@ -8,10 +8,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::agents::envelope::{self, Opened};
+use crate::agents::envelope;
 use crate::audit::Mode;
 use crate::base::folders;
-use crate::call::Caller;
+use crate::call::{Call, Caller};
 use crate::exec::argv::{self, Invocation, Shell};
 use crate::exec::bash::Bash;
 use crate::exec::{self, REFUSED, WORKSPACE};
@@ -36,15 +36,15 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
         Invocation::About(option) => return bash.describe_itself(option),
         Invocation::Run(shell) => shell,
     };
-    let Opened { call, verdict } = call_of(&shell)?;
-    Ok(match gate::pass(call, &settings, &|call, policy| verdict.clone().unwrap_or_else(|| call.judge(policy))) {
+    let call = call_of(&shell)?;
+    Ok(match gate::pass(call, &settings) {
         GateResult::Authorized(authorization) => exec::run(&authorization, &shell, &bash, &settings)
             .unwrap_or_else(|error| refuse(&gate::failure(&error), REFUSED)),
         GateResult::Refused(message) | GateResult::Delegated(message) => refuse(&message, REFUSED),
     })
 }
 
-fn call_of(shell: &Shell) -> Result<Opened> {
+fn call_of(shell: &Shell) -> Result<Call> {
     let cwd = env::current_dir().context("cannot find the working directory")?;
     let request = Request::shell_with_args(&shell.text, &shell.parameters);
     envelope::open(request, &cwd, folders::absolute(WORKSPACE).as_deref(), caller())

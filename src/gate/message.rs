@@ -4,6 +4,7 @@ use crate::approval::{NextStep, Resolution};
 use crate::audit::DecidedBy;
 use crate::base::display::{escaped, one_line};
 use crate::call::Evaluation;
+use crate::model::parts::Action;
 use crate::redaction::redact;
 
 /// The model wrote the command, so the start of a long part is enough to point at it.
@@ -12,8 +13,8 @@ const NO_DETOUR: &str = "Do not try to reach the same effect another way.";
 
 pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> String {
     let why = resolution.reason.as_deref().unwrap_or_default();
-    let who = if resolution.source == DecidedBy::Approver { "the approver" } else { "the user" };
-    let headline = match resolution.source {
+    let who = if resolution.decided_by == DecidedBy::Approver { "the approver" } else { "the user" };
+    let headline = match resolution.decided_by {
         DecidedBy::Policy => "denied by the policy".into(),
         DecidedBy::FailClosed => format!("denied for now: this needs a person's approval, and {why}"),
         _ if why.is_empty() => format!("denied by {who}"),
@@ -27,11 +28,11 @@ pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> Strin
         }
         NextStep::Lift(id) => format!("It stays denied until the user runs `vetsh grants lift {id}`. {NO_DETOUR}"),
     };
-    format!("vetsh: {}\n{}Nothing was run. {next}", shown(&headline), grounds(evaluation))
+    format!("vetsh: {}\n{}Nothing was run. {next}", shown(&headline), explanation(evaluation))
 }
 
 pub(super) fn delegation(evaluation: &Evaluation) -> String {
-    format!("vetsh: this needs your approval\n{}", grounds(evaluation).trim_end())
+    format!("vetsh: this needs your approval\n{}", explanation(evaluation).trim_end())
 }
 
 /// The refusal of a call that could not be judged or recorded.
@@ -43,19 +44,22 @@ pub fn failure(error: &anyhow::Error) -> String {
     )
 }
 
-fn grounds(evaluation: &Evaluation) -> String {
-    let ruling = &evaluation.verdict.ruling;
-    let part = evaluation.verdict.deciding_part().map(|part| match part.kind() {
-        kind @ ("read" | "write" | "delete") => format!("{kind} {}", part.resolved()),
-        _ => part.typed.clone(),
-    });
-    let rule = format!("{} (policy {})", ruling.rule, evaluation.policy.holder_of(&ruling.rule));
-    let lines = [
-        ("part:  ", part.map(|part| shortened(&shown(&part)))),
-        ("rule:  ", Some(shown(&rule))),
-        ("reason:", ruling.reason.as_deref().map(shown)),
-    ];
-    lines.into_iter().filter_map(|(label, text)| Some(format!("  {label} {}\n", text?))).collect()
+/// The lines that name the part, the rule and the reason.
+fn explanation(Evaluation { policy, verdict, .. }: &Evaluation) -> String {
+    let mut lines = String::new();
+    if let Some(part) = verdict.deciding_part() {
+        let text = match &part.action {
+            Action::File(file) => format!("{} {}", file.access.name(), part.resolved()),
+            Action::Run(_) | Action::Call | Action::Unknown(_) => part.typed.clone(),
+        };
+        lines += &format!("  part:   {}\n", shortened(&shown(&text)));
+    }
+    let rule = format!("{} (policy {})", verdict.ruling.rule, policy.holder_of(&verdict.ruling.rule));
+    lines += &format!("  rule:   {}\n", shown(&rule));
+    if let Some(reason) = &verdict.ruling.reason {
+        lines += &format!("  reason: {}\n", shown(reason));
+    }
+    lines
 }
 
 fn shown(text: &str) -> String {

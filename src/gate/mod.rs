@@ -3,7 +3,7 @@
 mod message;
 mod record;
 
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::num::NonZeroU64;
 
 use anyhow::Result;
@@ -11,14 +11,14 @@ use serde_json::Value;
 
 pub use message::failure;
 
-use crate::approval::{Resolution, ask, binding};
+use crate::approval::{Resolution, ask};
 use crate::audit::{self, DecidedBy, Event, Outcome};
-use crate::call::{Call, Caller, Evaluation, Judge};
+use crate::call::{Call, Caller, Evaluation};
 use crate::model::decision::Decision;
 use crate::settings::{LogSettings, Settings};
 
 pub enum GateResult {
-    Authorized(Authorization),
+    Authorized(Box<Authorization>),
     /// The agent's own prompt is to ask, and show this text.
     Delegated(String),
     /// The text tells the model why, and what to do next.
@@ -28,42 +28,43 @@ pub enum GateResult {
 /// Proof that a call was judged, allowed and recorded. Only the gate can make one.
 pub struct Authorization {
     call_id: String,
-    call: Box<Call>,
-    vouched: bool,
-    sources_files: bool,
+    call: Call,
+    evaluation: ManuallyDrop<Evaluation>,
+    decided_by: DecidedBy,
 }
 
 /// Judges a call, finds someone to approve it if it needs that, and records the outcome before anyone can act on it.
-pub fn pass(call: Call, settings: &Settings, judge: Judge) -> GateResult {
-    let id = record::new_id();
+pub fn pass(call: Call, settings: &Settings) -> GateResult {
+    let call_id = record::new_id();
+    let (resolution, evaluation) = match decide(&call_id, &call, settings) {
+        Ok(decided) => decided,
+        Err(error) => return GateResult::Refused(failure(&error)),
+    };
     // The process ends with its call, and freeing a long policy would only delay that.
-    match decide(&id, &call, settings, judge)
-        .map(|(resolution, evaluation)| (resolution, ManuallyDrop::new(evaluation)))
-    {
-        Ok((resolution, evaluation)) => match resolution.outcome {
-            Outcome::Allow => {
-                let vouched = resolution.source != DecidedBy::Policy || evaluation.verdict.allowed_by_rules();
-                let sources_files = binding::invocations(&evaluation.verdict).any(|own| own.program == "source");
-                GateResult::Authorized(Authorization { call_id: id, call: Box::new(call), vouched, sources_files })
-            }
-            Outcome::Ask => GateResult::Delegated(message::delegation(&evaluation)),
-            Outcome::Deny => GateResult::Refused(message::refusal(&evaluation, &resolution)),
-        },
-        Err(error) => GateResult::Refused(failure(&error)),
+    let evaluation = ManuallyDrop::new(evaluation);
+    match resolution.outcome {
+        Outcome::Allow => {
+            let decided_by = resolution.decided_by;
+            GateResult::Authorized(Box::new(Authorization { call_id, call, evaluation, decided_by }))
+        }
+        Outcome::Ask => GateResult::Delegated(message::delegation(&evaluation)),
+        Outcome::Deny => GateResult::Refused(message::refusal(&evaluation, &resolution)),
     }
 }
 
 /// Records the refusal of a call that could not be judged, and gives its message.
 pub fn turn_away(caller: Caller, input: Value, error: &anyhow::Error) -> String {
-    // Broken settings do not say how many files to keep, so none may be rotated away.
-    let unrotated = |_| LogSettings { rotate_bytes: NonZeroU64::MAX, ..LogSettings::default() };
-    let log = Settings::load().map_or_else(unrotated, |settings| settings.log);
+    let log = match Settings::load() {
+        Ok(settings) => settings.log,
+        // Broken settings do not say how many files to keep, so none may be rotated away.
+        Err(_) => LogSettings { rotate_bytes: NonZeroU64::MAX, ..LogSettings::default() },
+    };
     let _ = audit::append(&log, &record::unjudged(&record::new_id(), caller, input, error));
     failure(error)
 }
 
-fn decide(id: &str, call: &Call, settings: &Settings, judge: Judge) -> Result<(Resolution, Evaluation)> {
-    let mut evaluation = Evaluation::of(call, settings, judge).inspect_err(|error| {
+fn decide(id: &str, call: &Call, settings: &Settings) -> Result<(Resolution, Evaluation)> {
+    let mut evaluation = Evaluation::of(call, settings).inspect_err(|error| {
         let _ = audit::append(&settings.log, &record::failure(id, call, error));
     })?;
     let mut events = record::opening(id, call, &evaluation);
@@ -72,8 +73,8 @@ fn decide(id: &str, call: &Call, settings: &Settings, judge: Judge) -> Result<(R
         Decision::Deny => Resolution::new(Outcome::Deny, DecidedBy::Policy),
         Decision::Ask => {
             // An answer can take minutes, and this process may not live to hear it.
-            audit::append(&settings.log, &std::mem::take(&mut events))?;
-            ask(call, &mut evaluation, settings, judge)
+            audit::append(&settings.log, &mem::take(&mut events))?;
+            ask(call, &mut evaluation, settings)
         }
     };
     events.extend(record::closing(id, &evaluation, &resolution));
@@ -87,14 +88,19 @@ impl Authorization {
         &self.call
     }
 
+    /// The policy, the analysis and the verdict that held when the call was allowed.
+    pub fn evaluation(&self) -> &Evaluation {
+        &self.evaluation
+    }
+
     /// Whether rules, a grant or a person allowed every part, rather than the policy's default.
-    pub fn is_vouched(&self) -> bool {
-        self.vouched
+    pub fn is_explicit(&self) -> bool {
+        self.decided_by != DecidedBy::Policy || self.evaluation().verdict.allowed_by_rules()
     }
 
     /// Whether the command loads shell code from a file, which it may change at will.
     pub fn sources_files(&self) -> bool {
-        self.sources_files
+        self.evaluation().analysis.invocations().any(|invocation| invocation.program == "source")
     }
 
     /// The event that says how the command ended.

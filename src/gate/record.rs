@@ -13,11 +13,10 @@ use crate::audit::{
 };
 use crate::base::hash::sha256;
 use crate::call::{Call, Caller, Evaluation};
+use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
-use crate::model::parts::Action;
 use crate::model::request::Request;
 use crate::model::word;
-use crate::policy::Verdict;
 use crate::redaction::{redact, redact_json};
 
 pub(super) fn new_id() -> String {
@@ -34,20 +33,20 @@ pub(super) fn opening(id: &str, call: &Call, evaluation: &Evaluation) -> Vec<Eve
         policy: evaluation.policy.name.clone(),
         effect: evaluation.verdict.decision(),
         rule: evaluation.verdict.ruling.rule.clone(),
-        programs: programs(&evaluation.verdict),
+        programs: programs(&evaluation.analysis),
         parts: objections.map(|judged| masker.summary(judged)).collect(),
     };
     vec![Event::ToolRequest(request(id, call)), Event::ApprovalRequest(verdict)]
 }
 
-/// The decision and what follows from it. They are written together, so rotation never parts them.
+/// The decision and what follows from it. They are written together, so they always land in the same log file.
 pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution) -> Vec<Event> {
     let reason = resolution.reason.as_ref().or(evaluation.verdict.ruling.reason.as_ref());
     let decision = Event::ApprovalDecision(ApprovalDecision {
         call_id: id.into(),
         fingerprint: evaluation.fingerprint.clone(),
         outcome: resolution.outcome,
-        source: resolution.source,
+        source: resolution.decided_by,
         reason: reason.map(|reason| redact(reason).into()),
         grant_scope: resolution.scope,
         policy_revision: evaluation.policy.revision(),
@@ -124,10 +123,10 @@ fn logged(id: &str, request: &Request, caller: &Caller, cwd: String, workspace: 
     }
 }
 
-fn programs(verdict: &Verdict) -> Vec<String> {
-    let names = verdict.parts.iter().filter_map(|judged| match &judged.part.action {
-        Action::Run(invocation) if !invocation.program.is_empty() => Some(invocation.program.as_str()),
-        _ => None,
-    });
-    names.collect::<BTreeSet<_>>().into_iter().map(|name| redact(&word::shown(name)).into()).collect()
+/// The names of all the programs that the call runs, under wrappers and in scripts too.
+fn programs(analysis: &Analysis) -> Vec<String> {
+    let mut names: BTreeSet<&str> = analysis.invocations().map(|invocation| invocation.program.as_str()).collect();
+    // A command that only sets variables has no program.
+    names.remove("");
+    names.into_iter().map(|name| redact(&word::shown(name)).into()).collect()
 }

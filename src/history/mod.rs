@@ -19,7 +19,7 @@ pub use input::{Input, Skipped};
 use crate::model::decision::Decision;
 use crate::model::request::Request;
 use crate::model::site::Site;
-use crate::policy::{Policy, Verdict};
+use crate::policy::{JudgingMode, Policy, Verdict};
 
 /// Enough for sessions that run side by side, without holding a policy for every folder ever visited.
 const MOST_PLACES: usize = 256;
@@ -76,10 +76,8 @@ impl Judge {
 
     pub fn verdict(&mut self, past: &Past) -> Result<Verdict> {
         let (policy, site) = self.at(&past.place)?;
-        Ok(match past.logged.is_some_and(|logged| logged.is_nested) {
-            true => policy.judge_nested(&past.request, site),
-            false => policy.judge(&past.request, site),
-        })
+        let mode = JudgingMode::of_request(past.logged.is_some_and(|logged| logged.is_nested));
+        Ok(policy.judge_analysis(&policy.analyse(&past.request, site), &past.request, site, mode))
     }
 }
 

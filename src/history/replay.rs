@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Past;
-use crate::audit::{Masker, PartSummary};
+use crate::audit::Masker;
 use crate::model::decision::Decision;
 use crate::model::parts::Action;
 use crate::model::request::{Request, headline};
 use crate::model::word;
-use crate::policy::{Basis, Ruling, Verdict};
+use crate::policy::{Basis, JudgedPart, Ruling, Verdict};
 use crate::redaction::{redact, redact_json};
 
 const MOST_EXAMPLES: usize = 3;
@@ -99,16 +99,14 @@ fn label(request: &Request, verdict: &Verdict) -> String {
 fn example(request: &Request, verdict: &Verdict) -> String {
     let whole = headline(&masked(request), EXAMPLE_WIDTH);
     let deciding = verdict.parts.iter().find(|judged| judged.ruling == verdict.ruling);
-    match deciding
-        .filter(|judged| whole.ends_with('…') && judged.part.action != Action::Call)
-        .map(|judged| Masker::of(request).summary(judged))
-    {
-        Some(PartSummary { kind, text, .. }) => {
-            let kind = if kind == "run" || kind == "unknown" { "" } else { &format!("{kind} ") };
-            headline(&Request::shell(&format!("… {kind}{text}")), EXAMPLE_WIDTH)
-        }
-        None => whole,
-    }
+    let Some(JudgedPart { part, .. }) = deciding.filter(|_| whole.ends_with('…')) else { return whole };
+    let text = Masker::of(request).text(part);
+    let excerpt = match &part.action {
+        Action::Run(_) | Action::Unknown(_) => format!("… {text}"),
+        Action::File(file) => format!("… {} {text}", file.access.name()),
+        Action::Call => return whole,
+    };
+    headline(&Request::shell(&excerpt), EXAMPLE_WIDTH)
 }
 
 pub fn masked(request: &Request) -> Request {

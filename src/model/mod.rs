@@ -1,5 +1,6 @@
 //! The values that every later layer speaks of: a request, its parts, where it runs, and the built-in data.
 
+pub mod analysis;
 pub mod built_in;
 pub mod decision;
 pub mod parts;

@@ -6,7 +6,7 @@ use super::matchers::structured::with_empty_holes;
 use super::matchers::text::Subject;
 use super::rule::{Matcher, Rule};
 use super::{Match, Policy, candidates};
-use crate::analysis::{shell, tools};
+use crate::analysis::tools;
 use crate::base::wildcard;
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Invocation, Part, Scrutiny};
@@ -14,7 +14,7 @@ use crate::model::request::{Request, SHELL};
 use crate::model::site::Site;
 use crate::model::word;
 
-/// One request before one policy.
+/// The request, its site and the policy: what matching needs besides a rule and a part.
 pub struct MatchContext<'a> {
     pub policy: &'a Policy,
     pub request: &'a Request,
@@ -22,8 +22,6 @@ pub struct MatchContext<'a> {
     /// The request's shell text, if it has any.
     pub command: Option<&'a str>,
     whole: OnceCell<Subject>,
-    /// The request is made under a command that was let through.
-    pub only_denies: bool,
 }
 
 /// A part, with what rules need of it worked out once.
@@ -55,7 +53,7 @@ impl<'a> PreparedPart<'a> {
 }
 
 impl Policy {
-    /// Whether the allow rule `rule` vouches for this part of `request`.
+    /// Whether the allow rule `rule` allows this part of `request`.
     pub fn allows_part(&self, rule: &Rule, part: &Part, request: &Request, site: &Site) -> bool {
         MatchContext::new(self, request, site).allows(rule, &PreparedPart::new(part))
     }
@@ -67,22 +65,13 @@ impl Policy {
             Decision::Allow => part.scrutiny == Scrutiny::Full && context.allows(rule, &PreparedPart::new(part)),
             Decision::Ask | Decision::Deny => context.restricts(rule, &PreparedPart::new(part)) == Match::Yes,
         };
-        context.matches_whole(rule) || context.parts().iter().any(matches)
+        context.matches_whole(rule) || self.analyse(request, site).parts.iter().any(|part| matches(part))
     }
 }
 
 impl<'a> MatchContext<'a> {
     pub fn new(policy: &'a Policy, request: &'a Request, site: &'a Site) -> Self {
-        Self { policy, request, site, command: tools::shell_text(request), whole: OnceCell::new(), only_denies: false }
-    }
-
-    pub fn parts(&self) -> Vec<Part> {
-        match self.command {
-            Some(command) => {
-                shell::parts(command, &self.request.args(), self.site, &self.policy.catalog, self.policy.author)
-            }
-            None => tools::parts(self.request, self.site),
-        }
+        Self { policy, request, site, command: tools::shell_text(request), whole: OnceCell::new() }
     }
 
     pub fn restricts(&self, rule: &Rule, prepared: &PreparedPart) -> Match {

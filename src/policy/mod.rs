@@ -12,6 +12,7 @@ mod rule_set;
 mod verdict;
 
 pub use file::{Fallback, PolicyFile};
+pub use judge::JudgingMode;
 pub use matchers::text;
 pub use rule::Rule;
 pub use rule_set::{Layer, Overrides, RuleSet, Rules};

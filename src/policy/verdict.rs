@@ -1,5 +1,8 @@
 //! The outcome of judging a request.
 
+use std::rc::Rc;
+
+use super::Rule;
 use crate::model::decision::Decision;
 use crate::model::parts::Part;
 
@@ -27,7 +30,7 @@ pub struct Ruling {
 
 #[derive(Clone, Debug)]
 pub struct JudgedPart {
-    pub part: Part,
+    pub part: Rc<Part>,
     pub ruling: Ruling,
 }
 
@@ -35,6 +38,7 @@ pub struct JudgedPart {
 pub struct Verdict {
     /// The ruling on the whole request: that of its first strictest part, or of a rule that matched all of it.
     pub ruling: Ruling,
+    /// The parts that needed a ruling. The analysis has all of them.
     pub parts: Vec<JudgedPart>,
 }
 
@@ -45,7 +49,7 @@ impl Verdict {
 
     /// The part that the request's ruling came from.
     pub fn deciding_part(&self) -> Option<&Part> {
-        self.parts.iter().find(|judged| judged.ruling == self.ruling).map(|judged| &judged.part)
+        self.parts.iter().find(|judged| judged.ruling == self.ruling).map(|judged| &*judged.part)
     }
 
     /// Whether the request is allowed, and no part of it only by the default.
@@ -53,10 +57,36 @@ impl Verdict {
         let by_rule = |ruling: &Ruling| ruling.decision == Decision::Allow && ruling.basis <= Basis::Rule;
         by_rule(&self.ruling) && self.parts.iter().all(|judged| by_rule(&judged.ruling))
     }
+
+    /// For unattended runs, in which there is nobody to ask.
+    pub(super) fn deny_what_asks(&mut self) {
+        for ruling in self.parts.iter_mut().map(|judged| &mut judged.ruling).chain([&mut self.ruling]) {
+            if ruling.decision == Decision::Ask {
+                ruling.decision = Decision::Deny;
+            }
+        }
+    }
 }
 
 impl Ruling {
-    /// Among rulings with one decision, the heaviest is reported: for an allow the least assured, else the most specific.
+    pub(super) fn by_rule(rule: &Rule, decision: Decision) -> Self {
+        Self { decision, basis: Basis::Rule, rule: rule.id().into(), reason: rule.spec.reason.clone() }
+    }
+
+    pub(super) fn by_default(decision: Decision, reason: Option<String>) -> Self {
+        Self { decision, basis: Basis::Default, rule: format!("default-{decision}"), reason }
+    }
+
+    pub(super) fn by_doubt(name: &str, reason: String) -> Self {
+        Self { decision: Decision::Ask, basis: Basis::Doubt, rule: name.into(), reason: Some(reason) }
+    }
+
+    pub(super) fn harmless(name: &str) -> Self {
+        Self { decision: Decision::Allow, basis: Basis::Harmless, rule: name.into(), reason: None }
+    }
+
+    /// Of several rulings with the same decision, the one with the greatest weight is reported. For an allow that is the
+    /// weakest reason, the default before a rule. For an ask or a deny it is the most telling: a rule, then a doubt.
     pub(super) fn weight(&self) -> u8 {
         match (self.decision, self.basis) {
             (_, Basis::Harmless) => 0,

@@ -7,6 +7,7 @@ mod prompts;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use anyhow::{Result, anyhow};
 
@@ -49,7 +50,7 @@ struct Open<'a> {
     prompt: &'a Prompt,
     needs: Vec<Proposal>,
     /// The parts that made it ask.
-    asking: Vec<Part>,
+    asking: Vec<Rc<Part>>,
 }
 
 struct Search {

@@ -86,9 +86,8 @@ impl Policy {
                 verdict.parts.push(judged);
             }
         }
-        let rulings = verdict.parts.iter_mut().map(|judged| &mut judged.ruling).chain([&mut verdict.ruling]);
-        for ruling in rulings.filter(|ruling| ruling.decision == Decision::Ask && !self.may_ask()) {
-            ruling.decision = Decision::Deny;
+        if !self.may_ask() {
+            verdict.deny_what_asks();
         }
         verdict
     }

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::model::request::Request;
+use crate::policy::JudgingMode;
 
 const MANAGED: &str =
     "[[deny]]\nid = 'org.deploy'\nstarts_with = 'deploy prod'\n[[ask]]\nid = 'org.tell'\nexact = 'tell all'";
@@ -41,7 +42,8 @@ fn nothing_in_a_users_policy_lifts_a_managed_rule() {
         assert_eq!(ruling(&policy, "deploy prod"), "deny org.deploy", "{user}");
         assert_eq!(ruling(&policy, "nice deploy prod"), "deny org.deploy", "{user}");
         assert_eq!(ruling(&policy, "nice tell all"), "ask org.tell", "{user}");
-        let nested = policy.judge_nested(&Request::shell("nice deploy prod"), &Site::imaginary());
+        let (request, site) = (Request::shell("nice deploy prod"), Site::imaginary());
+        let nested = policy.judge_analysis(&policy.analyse(&request, &site), &request, &site, JudgingMode::Nested);
         assert_eq!(nested.decision(), Decision::Deny, "{user}");
     }
 }

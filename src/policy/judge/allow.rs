@@ -1,0 +1,64 @@
+//! The reasons to allow a part, or a whole request.
+
+use crate::analysis::shell::Author;
+use crate::model::analysis::Analysis;
+use crate::model::decision::Decision;
+use crate::model::parts::{Access, Action, FileAccess};
+use crate::model::word;
+use crate::policy::matching::{MatchContext, PreparedPart};
+use crate::policy::{Basis, Rule, Ruling, candidates};
+
+/// An allow rule that covers every part: `all`, the exact command, or a pattern on a call that touches one file.
+pub fn of_whole_request(context: &MatchContext, analysis: &Analysis) -> Option<Ruling> {
+    if context.command.is_some() {
+        return first_allow(context, &candidates::positions(None), |rule| context.matches_whole(rule));
+    }
+    // A tool call's first part is the call, and the rest are its files. A pattern that fits one of several files says
+    // nothing of the others.
+    let (call, files) = analysis.parts.split_first()?;
+    let covers = |rule: &Rule| {
+        (files.len() <= 1 || rule.spec.all) && context.is_about(rule) && rule.matches_call(context.request)
+    };
+    first_allow(context, &candidates::positions(Some(&call.action)), covers)
+}
+
+/// `earlier` has the rulings on the parts before this one.
+pub fn of_part(context: &MatchContext, prepared: &PreparedPart, earlier: &[Option<Ruling>]) -> Option<Ruling> {
+    if let Action::File(file) = &prepared.part.action {
+        if word::is_computed(&file.path.real) {
+            return None;
+        }
+        if file.access == Access::Read && !reads_need_a_rule(context) {
+            return Some(Ruling::harmless("plain-read"));
+        }
+        if let Some(allowed) = through_writer(context, file, earlier) {
+            return Some(allowed);
+        }
+    }
+    first_allow(context, &prepared.positions, |rule| context.allows(rule, prepared))
+}
+
+/// Allowing a program whose purpose is to write, such as `mkdir`, covers its operands in the workspace and the temp
+/// folder.
+fn through_writer(context: &MatchContext, file: &FileAccess, earlier: &[Option<Ruling>]) -> Option<Ruling> {
+    if file.access == Access::Read {
+        return None;
+    }
+    let writer = earlier.get(file.writer?)?.as_ref()?;
+    let is_allowed = writer.decision == Decision::Allow && writer.basis == Basis::Rule;
+    if is_allowed && context.site.in_workspace_or_temp(&file.path.real) { Some(writer.clone()) } else { None }
+}
+
+/// A tool's reads and an agent's housekeeping always do. A shell command's do once the policy has a `read` allow for it.
+fn reads_need_a_rule(context: &MatchContext) -> bool {
+    if context.command.is_none() || context.policy.author == Author::Agent {
+        return true;
+    }
+    first_allow(context, &[], |rule| !rule.spec.read.is_empty() && context.is_about(rule)).is_some()
+}
+
+fn first_allow(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
+    let mut allows = context.policy.candidates(positions, true);
+    let found = allows.find(|allow| matches(allow.rule) && allow.rule_set.effect_of(allow.rule).is_some())?;
+    Some(Ruling::by_rule(found.rule, Decision::Allow))
+}

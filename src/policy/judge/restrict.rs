@@ -1,0 +1,52 @@
+//! The deny and ask rules that bear on a part.
+
+use super::JudgingMode;
+use crate::model::decision::Decision;
+use crate::model::parts::{Action, Part};
+use crate::policy::matching::{MatchContext, PreparedPart};
+use crate::policy::{Match, Rule, Ruling};
+
+/// The first rule of each kind, in the order in which rules are reported.
+#[derive(Default)]
+pub struct Restrictions<'a> {
+    pub deny: Option<&'a Rule>,
+    pub ask: Option<&'a Rule>,
+    /// A deny or ask rule that a computed word could complete, as `$flag` could in `git push $flag`.
+    possible: Option<&'a Rule>,
+}
+
+pub fn find<'a>(context: &MatchContext<'a>, prepared: &'a PreparedPart, mode: JudgingMode) -> Restrictions<'a> {
+    let mut found = Restrictions::default();
+    for candidate in context.policy.candidates(&prepared.positions, false) {
+        let rule = candidate.rule;
+        let matched = context.restricts(rule, prepared);
+        if matched == Match::No {
+            continue;
+        }
+        // A disabled rule has no effect. Looking that up costs more than matching, so it comes second.
+        let Some(effect) = candidate.rule_set.effect_of(rule) else { continue };
+        if matched == Match::Maybe {
+            found.possible.get_or_insert(rule);
+        } else if effect == Decision::Deny {
+            found.deny = Some(rule);
+            break;
+        } else if mode.heeds_ask(rule, Some(prepared.part)) {
+            found.ask.get_or_insert(rule);
+        }
+    }
+    found
+}
+
+impl Restrictions<'_> {
+    /// The ruling that asks because the text does not show enough of `part`.
+    pub fn doubt_about(&self, part: &Part) -> Option<Ruling> {
+        if let Some(rule) = self.possible {
+            let reason = format!("what is computed here could match the rule {}", rule.id());
+            return Some(Ruling::by_doubt("computed-word", reason));
+        }
+        match &part.action {
+            Action::Unknown(reason) => Some(Ruling::by_doubt("unknown", reason.clone())),
+            Action::Run(_) | Action::File(_) | Action::Call => None,
+        }
+    }
+}
