@@ -4,7 +4,8 @@
 mod common;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
 
 use common::terminal::Terminal;
 use common::{Ran, Run, Sandbox, VETSH};
@@ -233,4 +234,104 @@ fn a_call_that_cannot_be_judged_is_logged_as_refused_and_names_no_tool() {
     sandbox.run(&["-c", "true"]).exits(126);
     assert!(sandbox.last_event("approval.decision")["reason"].as_str().unwrap().contains("polcy"));
     sandbox.run(&["log", "verify"]).exits(0);
+}
+
+/// Runs vetsh where no file can grow past 8 KiB, or 16 KiB under an `sh` that counts in larger blocks.
+fn short_of_room(sandbox: &Sandbox, arguments: &str) -> Ran {
+    sandbox.command("/bin/sh").args(["-c", &format!(r#"ulimit -f 16; "$0" {arguments}"#), VETSH]).ran()
+}
+
+/// Every file of the settings' folder, with its text.
+fn stored_files(sandbox: &Sandbox) -> Vec<(PathBuf, String)> {
+    let entries = walkdir::WalkDir::new(sandbox.config()).sort_by_file_name().into_iter().map(Result::unwrap);
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    files.map(|file| (file.path().into(), sandbox.read(file.path()))).collect()
+}
+
+const EDITS: [&str; 9] = [
+    "policy use permissive",
+    "policy describe parent text",
+    "policy duplicate parent copy",
+    "policy rename parent other",
+    "policy reset -y",
+    "policy trust",
+    "rule add deny --exact a",
+    "rule add deny --exact a --policy child",
+    "rule remove old --policy parent",
+];
+
+/// A sandbox in which each of [`EDITS`] has to write a file that holds `padding`.
+fn editable(padding: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.settings(&format!("log.required = true\n# {padding}"));
+    sandbox.policy("parent", &format!("# {padding}\n[[deny]]\nid = 'old'\nexact = 'b'\n"));
+    sandbox.policy("child", &format!("extends = 'parent'\n# {padding}\n"));
+    sandbox.write(sandbox.config().join("trusted.toml"), format!("version = 1\n[files]\n'/{padding}' = '0'\n"));
+    sandbox.write(".vetsh.toml", "[[allow]]\nexact = 'a'\n");
+    sandbox
+}
+
+#[test]
+fn an_edit_that_finds_no_room_changes_nothing_and_is_not_logged() {
+    for edit in EDITS {
+        let sandbox = editable(&"x".repeat(20_000));
+        let before = stored_files(&sandbox);
+        short_of_room(&sandbox, edit).exits(1).complains("cannot write");
+        assert!(stored_files(&sandbox) == before && sandbox.events().is_empty(), "{edit}");
+        sandbox.run(&Vec::from_iter(edit.split(' '))).exits(0);
+        sandbox.last_event("policy.change");
+    }
+}
+
+#[test]
+fn no_edit_is_made_while_a_required_log_is_full() {
+    let sandbox = editable("");
+    allowed(&sandbox, &format!(": {}", "x".repeat(20_000)));
+    let before = stored_files(&sandbox);
+    for edit in EDITS.into_iter().chain(["policy remove child", "policy new other"]) {
+        short_of_room(&sandbox, edit).exits(1).complains("the settings require the log");
+        assert_eq!(stored_files(&sandbox), before, "{edit}");
+    }
+}
+
+#[test]
+fn a_denial_that_finds_no_room_is_not_logged() {
+    let sandbox = Sandbox::with_mark();
+    let refusal = sandbox.run(&["-c", "mark a"]);
+    let denial = format!("deny {} -m {}", refusal.request_id(), "x".repeat(20_000));
+    short_of_room(&sandbox, &denial).exits(1).complains("cannot write");
+    assert!(sandbox.events().iter().all(|event| event["event"] != "grant.create"));
+}
+
+#[test]
+fn a_record_is_withdrawn_if_the_last_step_of_its_change_fails() {
+    let sandbox = Sandbox::with_mark();
+    let deny = || sandbox.run(&["deny", sandbox.run(&["-c", "mark a"]).request_id()]);
+    deny().exits(0);
+    // No file can be renamed over a folder.
+    let denial = fs::read_dir(sandbox.state().join("grants")).unwrap().next().unwrap().unwrap().path();
+    fs::remove_file(&denial).unwrap();
+    fs::create_dir(&denial).unwrap();
+    deny().exits(1).complains("cannot write");
+    assert_eq!(sandbox.events().iter().filter(|event| event["event"] == "grant.create").count(), 1);
+    allowed(&sandbox, "true");
+    sandbox.run(&["log", "verify"]).exits(0);
+}
+
+#[test]
+fn doctor_notices_a_log_that_opens_but_takes_no_record() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["setup", "claude"]).exits(0);
+    allowed(&sandbox, "true");
+    short_of_room(&sandbox, "doctor").exits(0);
+    allowed(&sandbox, &format!(": {}", "x".repeat(20_000)));
+    let before = log_lines(&sandbox);
+    short_of_room(&sandbox, "doctor").exits(1).prints("audit.jsonl has no room for another record");
+    sandbox.run(&["doctor"]).exits(0);
+    assert_eq!(log_lines(&sandbox), before);
+
+    let log = sandbox.state().join("audit.jsonl");
+    fs::remove_file(&log).unwrap();
+    symlink(if cfg!(target_os = "linux") { "/dev/full" } else { "/dev/null" }, &log).unwrap();
+    sandbox.run(&["doctor"]).exits(1).prints("keeps no record");
 }

@@ -129,8 +129,9 @@ pub fn store(question: &Question, answer: &Answer, settings: &Settings) -> Resul
         created,
         expires: seconds.map(|seconds| created.checked_add(SignedDuration::from_secs(seconds.into()))).transpose()?,
     };
-    audit::append(&settings.log, &[Event::GrantCreate(grant.change())])?;
-    GRANTS.put(key, &grant)?;
+    let staged = GRANTS.stage(key, &grant)?;
+    let record = audit::append_held(&settings.log, &[Event::GrantCreate(grant.change())])?;
+    staged.commit().inspect_err(|_| record.withdraw())?;
     if grant.outcome == Outcome::Deny {
         // Lifting the denial must not bring an older approval back.
         remove(|other| other.outcome == Outcome::Allow && keys.is_same_request(other), settings)?;
@@ -156,8 +157,8 @@ pub fn revoke(outcome: Outcome, id: Option<&str>, settings: &Settings) -> Result
 fn remove(is_chosen: impl Fn(&Grant) -> bool, settings: &Settings) -> Result<Vec<Grant>> {
     let mut removed = Vec::new();
     for (key, grant) in filed()?.into_iter().filter(|(_, grant)| is_chosen(grant)) {
-        audit::append(&settings.log, &[Event::GrantRevoke(grant.change())])?;
-        GRANTS.remove(&key)?;
+        let record = audit::append_held(&settings.log, &[Event::GrantRevoke(grant.change())])?;
+        GRANTS.remove(&key).inspect_err(|_| record.withdraw())?;
         removed.push(grant);
     }
     Ok(removed)

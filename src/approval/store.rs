@@ -1,15 +1,15 @@
 //! A private folder of JSON files, each written whole or not at all.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use crate::base::folders;
+use crate::base::staged::{PRIVATE, StagedFile};
 
 /// The version of grants, questions and replies. Reading any other fails.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -21,15 +21,12 @@ pub(super) struct Store(pub &'static str);
 
 impl Store {
     pub fn put(&self, key: &str, value: &impl Serialize) -> Result<()> {
-        let folder = self.folder()?;
-        folders::create_private(&folder)?;
-        let write = || -> Result<()> {
-            let mut file = NamedTempFile::new_in(&folder)?;
-            file.write_all(&serde_json::to_vec(value)?)?;
-            file.persist(self.path(key)?)?;
-            Ok(())
-        };
-        write().with_context(|| format!("cannot write in {}", folder.display()))
+        self.stage(key, value)?.commit()
+    }
+
+    pub fn stage(&self, key: &str, value: &impl Serialize) -> Result<StagedFile> {
+        folders::create_private(&self.folder()?)?;
+        StagedFile::new(&self.path(key)?, &serde_json::to_vec(value)?, PRIVATE)
     }
 
     /// `None` if it is absent, damaged or of another version.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Event, chain};
 use crate::base::folders;
@@ -16,25 +16,62 @@ use crate::settings::LogSettings;
 const CURRENT: &str = "audit.jsonl";
 /// A writer holds the lock for microseconds, so only a stopped one outlasts this.
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+/// More than the records of an ordinary call, and a whole block on most file systems.
+const PROBE_BYTES: usize = 4096;
+
+/// Records that were just appended. The log stays locked until this is dropped, so vetsh has neither read them nor
+/// chained another record to them yet.
+pub struct Held(Option<Appended>);
+
+struct Appended {
+    file: File,
+    length_before: u64,
+    _lock: File,
+}
+
+impl Held {
+    /// Takes the records out again, because the change that they announce has failed.
+    pub fn withdraw(self) {
+        if let Some(appended) = self.0 {
+            let _ = appended.file.set_len(appended.length_before);
+        }
+    }
+}
 
 /// Appends the events with one write. Sandboxes make the log unwritable, so that is an error only if the settings
 /// require the log.
 pub fn append(settings: &LogSettings, events: &[Event]) -> Result<()> {
+    append_held(settings, events).map(drop)
+}
+
+/// [`append`], for a change that is made next and may still fail. Every other vetsh waits meanwhile, so prepare the
+/// change first and leave only a rename or a removal.
+pub fn append_held(settings: &LogSettings, events: &[Event]) -> Result<Held> {
     match folders::state().and_then(|folder| append_in(&folder, settings, events)) {
         Err(error) if settings.required => Err(error.context("the settings require the log, and it cannot be written")),
-        _ => Ok(()),
+        appended => Ok(Held(appended.ok())),
     }
 }
 
-/// Fails if no file can be made where the log is or would be. It leaves nothing behind.
-pub fn check_writable() -> Result<()> {
+/// Fails if the log could not take a call's records now. It leaves nothing behind, and does not write to the log.
+pub fn check_writable(settings: &LogSettings) -> Result<()> {
     let folder = folders::state()?;
-    let nearest = folder.ancestors().find(|own| own.exists()).unwrap_or(&folder);
-    tempfile::tempfile_in(nearest).map(drop).with_context(|| format!("cannot write in {}", nearest.display()))
+    let path = folder.join(CURRENT);
+    let mut end = 0;
+    if path.exists() {
+        let (file, length) = open(&path)?;
+        ensure!(file.metadata()?.is_file(), "{} is not a regular file, so it keeps no record", path.display());
+        end = if length < settings.rotate_bytes.get() { length } else { 0 };
+    }
+    let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&folder);
+    let probe = tempfile::tempfile_in(nearest).with_context(|| format!("cannot write in {}", nearest.display()))?;
+    // Writing at the log's own length meets a limit on the size of files, as well as a full disk or quota.
+    let written = probe.write_all_at(&[b'\n'; PROBE_BYTES], end).and_then(|()| probe.sync_data());
+    written.with_context(|| format!("{} has no room for another record", path.display()))
 }
 
-fn append_in(folder: &Path, settings: &LogSettings, events: &[Event]) -> Result<()> {
-    let _lock = lock(folder)?;
+fn append_in(folder: &Path, settings: &LogSettings, events: &[Event]) -> Result<Appended> {
+    let lock = lock(folder)?;
     let path = folder.join(CURRENT);
     let (mut file, mut length) = open(&path)?;
     if length >= settings.rotate_bytes.get() {
@@ -50,7 +87,8 @@ fn append_in(folder: &Path, settings: &LogSettings, events: &[Event]) -> Result<
     file.write_all(&lines).with_context(|| {
         let _ = file.set_len(length);
         format!("cannot write {}", path.display())
-    })
+    })?;
+    Ok(Appended { file, length_before: length, _lock: lock })
 }
 
 /// Locks the folder rather than the file, which rotation renames.

@@ -20,6 +20,14 @@ pub fn one_line(text: &str) -> String {
     escaped(text).replace('\n', "\\n").replace('\t', "\\t")
 }
 
+/// `text` in at most `width` characters, of which the last is `…` if any were left out.
+pub fn shortened(text: &str, width: usize) -> String {
+    if text.chars().nth(width).is_none() {
+        return text.into();
+    }
+    text.chars().take(width.saturating_sub(1)).chain(['…']).collect()
+}
+
 fn is_deceptive(character: char) -> bool {
     let invisible = matches!(
         character,
@@ -32,6 +40,11 @@ fn is_deceptive(character: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_text_past_the_width_is_cut() {
+        assert_eq!([shortened("été", 3), shortened("étés", 3)], ["été", "ét…"]);
+    }
 
     #[test]
     fn escapes_and_direction_marks_are_spelled_out() {

@@ -5,4 +5,5 @@ pub mod document;
 pub mod folders;
 pub mod hash;
 pub mod limits;
+pub mod staged;
 pub mod wildcard;

@@ -2,7 +2,7 @@
 
 use crate::approval::{NextStep, Resolution};
 use crate::audit::DecidedBy;
-use crate::base::display::{escaped, one_line};
+use crate::base::display::{escaped, one_line, shortened};
 use crate::call::Evaluation;
 use crate::model::parts::Action;
 use crate::redaction::redact;
@@ -52,7 +52,7 @@ fn explanation(Evaluation { policy, verdict, .. }: &Evaluation) -> String {
             Action::File(file) => format!("{} {}", file.access.name(), part.resolved()),
             Action::Run(_) | Action::Call | Action::Unknown(_) => part.typed.clone(),
         };
-        lines += &format!("  part:   {}\n", shortened(&shown(&text)));
+        lines += &format!("  part:   {}\n", shortened(&shown(&text), LONGEST_PART));
     }
     let rule = format!("{} (policy {})", verdict.ruling.rule, policy.holder_of(&verdict.ruling.rule));
     lines += &format!("  rule:   {}\n", shown(&rule));
@@ -64,9 +64,4 @@ fn explanation(Evaluation { policy, verdict, .. }: &Evaluation) -> String {
 
 fn shown(text: &str) -> String {
     one_line(&redact(text))
-}
-
-fn shortened(text: &str) -> String {
-    let ellipsis = text.chars().nth(LONGEST_PART).map(|_| '…');
-    text.chars().take(LONGEST_PART).chain(ellipsis).collect()
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::base::display::one_line;
+use crate::base::display::{one_line, shortened};
 use crate::base::hash::sha256;
 
 /// The name of the shell tool, whatever an agent calls it.
@@ -63,10 +63,7 @@ impl Request {
 pub fn headline(request: &Request, width: usize) -> String {
     let text = request.command().map_or_else(|| format!("{} {}", request.tool_name(), request.arguments), String::from);
     let line = one_line(&text.trim().chars().take(width.saturating_add(1)).collect::<String>());
-    if line.chars().count() <= width {
-        return line;
-    }
-    line.chars().take(width.saturating_sub(1)).chain(['…']).collect()
+    shortened(&line, width)
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! Changes to files: gathered, shown, and then made.
 
-use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,6 +10,7 @@ use toml_edit::DocumentMut;
 
 use super::{Json, Scope};
 use crate::base::folders;
+use crate::base::staged::{self, StagedFile};
 
 /// Stands in every file that is wholly vetsh's.
 pub const SIGNATURE: &str = "Written by `vetsh setup`, which replaces or removes this file.";
@@ -161,13 +162,8 @@ impl Plan {
 }
 
 impl Change {
-    /// Replacing a file needs no permission on it, so a file that the user has locked must be looked for.
     fn ensure_possible(&self) -> Result<()> {
-        let obstacle = match fs::metadata(&self.path) {
-            Ok(file) if self.is_users && file.permissions().readonly() => "is read-only",
-            Err(_) if self.is_users && self.path.is_symlink() => "is a link that leads nowhere",
-            _ => return Ok(()),
-        };
+        let Some(obstacle) = staged::obstacle_at(&self.path).filter(|_| self.is_users) else { return Ok(()) };
         bail!("{} {obstacle}, so nothing was changed. Mend that, or make the change by hand", self.path.display())
     }
 
@@ -186,11 +182,8 @@ impl Change {
                 tempfile::Builder::new().make_in(folder, |link| symlink(target, link))?.persist(&path)?
             }
             Content::Text(text) => {
-                let new_mode = Permissions::from_mode(if text.starts_with("#!") { 0o755 } else { 0o644 });
-                let mut file = tempfile::NamedTempFile::new_in(folder)?;
-                file.as_file().set_permissions(fs::metadata(&path).map_or(new_mode, |old| old.permissions()))?;
-                file.write_all(text.as_bytes())?;
-                file.persist(&path)?;
+                let new_mode = if text.starts_with("#!") { 0o755 } else { 0o644 };
+                StagedFile::new(&path, text.as_bytes(), new_mode)?.commit()?;
             }
         }
         Ok(())

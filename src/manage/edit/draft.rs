@@ -9,7 +9,7 @@ use crate::manage::examples::{Tally, check_own_rules};
 use crate::manage::store::{self, Changed, Writer};
 use crate::policy::layers::trust;
 use crate::policy::{Policy, Rule};
-use crate::{audit, settings};
+use crate::settings;
 
 pub struct Draft {
     writer: Writer,
@@ -58,17 +58,15 @@ impl Draft {
         if self.details.is_empty() {
             return Ok(Changed { policy: self.base, notices: self.notices });
         }
-        if name != base {
-            store::ensure_can_choose(&self.writer)?;
-        }
         if trust::covers(&self.path) {
             self.notices
                 .push(format!("`{name}` has changed, so it only tightens until you run `vetsh policy trust` again."));
         }
-        store::save(&self.writer, name, &self.path, &self.text, self.action, &self.details.join("; "))?;
+        store::save(&mut self.writer, &self.path, &self.text)?;
+        self.writer.log(name, self.action, &self.details.join("; "));
         if name != base {
-            audit::policy_changed(name, "policy use", &format!("created over {base}"))?;
-            store::choose(&self.writer, name)?;
+            self.writer.log(name, "policy use", &format!("created over {base}"));
+            store::choose(&mut self.writer, name)?;
             let notice = format!(
                 "`{base}` is built in and read-only, so `{name}` was created to extend it, and is now active. \
                  Its default is {}.",
@@ -76,6 +74,7 @@ impl Draft {
             );
             self.notices.insert(0, notice);
         }
+        self.writer.commit()?;
         let mut examples = Tally::default();
         check_own_rules(&self.policy, &mut examples);
         self.notices
@@ -95,7 +94,7 @@ fn over_built_in(base: &str) -> Result<(String, PathBuf, String)> {
         settings::policy_variable()?.is_none(),
         "VETSH_POLICY names `{base}`, which is built in and read-only; {copy}"
     );
-    // An earlier policy of the same name was set aside on purpose, so its rules must not come back.
+    // If `my-standard` exists but is not active, the user switched away from it. Reusing it would revive its rules.
     let names = (1..1000).map(|number| if number == 1 { format!("my-{base}") } else { format!("my-{base}-{number}") });
     let vacant = names.into_iter().find_map(|name| Some((store::vacant(&name).ok()?, name)));
     let (path, name) = vacant.context("cannot find a free name for a new policy")?;

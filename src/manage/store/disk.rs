@@ -1,19 +1,35 @@
-//! The one way to write policies, settings and trust: under a lock, and each file whole or not at all.
+//! The one way to change policies, settings and trust: under a lock, logged, and whole or not at all.
 
 use std::fs::{self, File};
-use std::io::Write;
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use tempfile::NamedTempFile;
 
+use crate::audit::{self, Event, PolicyChange};
 use crate::base::folders;
+use crate::base::staged::{self, PRIVATE, StagedFile};
 use crate::marker;
+use crate::redaction::redact;
+use crate::settings::Settings;
 
-/// While one exists, no other vetsh of this user changes anything.
+/// Gathers the steps of one change, none of which has any effect before [`Self::commit`]. While one exists, no other
+/// vetsh of this user changes anything.
 pub struct Writer {
+    steps: Vec<Step>,
+    events: Vec<Event>,
     _lock: File,
 }
+
+enum Step {
+    Write { staged: StagedFile, path: PathBuf, before: Option<Vec<u8>> },
+    Link { path: PathBuf, target: PathBuf },
+    Move { from: PathBuf, to: PathBuf },
+    Remove(PathBuf),
+}
+
+/// Takes back a step that was made.
+type Undo = Box<dyn FnOnce() -> Result<()>>;
 
 impl Writer {
     /// `command` is what the user would type for this change, such as `vetsh rule add`.
@@ -22,44 +38,100 @@ impl Writer {
         let folder = folders::config()?;
         folders::create_private(&folder)?;
         let lock = File::open(&folder).and_then(|lock| lock.lock().map(|()| lock));
-        Ok(Self { _lock: lock.with_context(|| format!("cannot lock {}", folder.display()))? })
+        let lock = lock.with_context(|| format!("cannot lock {}", folder.display()))?;
+        Ok(Self { steps: Vec::new(), events: Vec::new(), _lock: lock })
     }
 
-    /// Replacing a file needs no permission on it, so a locked one must be looked for, before a change's first step.
-    pub fn ensure_writable(&self, path: &Path) -> Result<()> {
-        let obstacle = match fs::metadata(path) {
-            Ok(file) if file.permissions().readonly() => "is read-only",
-            Err(_) if path.is_symlink() => "is a link that leads nowhere",
-            _ => return Ok(()),
-        };
-        bail!("{} {obstacle}, so nothing was changed", path.display())
+    /// What the log is to say: `action` is a subcommand such as `rule add`, and `detail` says what changed.
+    pub fn log(&mut self, policy: &str, action: &str, detail: &str) {
+        let change = PolicyChange { policy: policy.into(), action: action.into(), detail: redact(detail).into() };
+        self.events.push(Event::PolicyChange(change));
     }
 
     /// A symlink is written through, and a file keeps its permissions.
-    pub fn write(&self, path: &Path, text: &str) -> Result<()> {
-        self.ensure_writable(path)?;
-        let write = || -> Result<()> {
-            let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-            let folder = target.parent().context("it is not a file")?;
-            folders::create_private(folder)?;
-            let mut file = NamedTempFile::new_in(folder)?;
-            file.write_all(text.as_bytes())?;
-            if let Ok(old) = fs::metadata(&target) {
-                file.as_file().set_permissions(old.permissions())?;
-            }
-            file.as_file().sync_all()?;
-            file.persist(&target)?;
-            Ok(())
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+    pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
+        if let Some(obstacle) = staged::obstacle_at(path) {
+            bail!("{} {obstacle}, so nothing was changed", path.display());
+        }
+        self.stage(path.canonicalize().or_else(|_| std::path::absolute(path))?, text.as_bytes(), PRIVATE)
     }
 
-    pub fn remove(&self, path: &Path) -> Result<()> {
-        fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))
+    /// The copy of a symlink is a symlink.
+    pub fn copy(&mut self, from: &Path, to: &Path) -> Result<()> {
+        if let Ok(target) = fs::read_link(from) {
+            self.steps.push(Step::Link { path: to.into(), target });
+            return Ok(());
+        }
+        self.stage(to.into(), &read(from)?, fs::metadata(from)?.mode())
     }
 
-    pub fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+    pub fn rename(&mut self, from: &Path, to: &Path) -> Result<()> {
         to.parent().map(folders::create_private).transpose()?;
-        fs::rename(from, to).with_context(|| format!("cannot move {} to {}", from.display(), to.display()))
+        self.steps.push(Step::Move { from: from.into(), to: to.into() });
+        Ok(())
     }
+
+    /// This cannot be taken back, so it must be the last step.
+    pub fn remove(&mut self, path: &Path) {
+        self.steps.push(Step::Remove(path.into()));
+    }
+
+    /// Logs the change and then makes it, so that a required log misses none. If a step fails, the steps before it
+    /// and the record are taken back.
+    pub fn commit(self) -> Result<()> {
+        let record = audit::append_held(&Settings::load()?.log, &self.events)?;
+        let mut made: Vec<Undo> = Vec::new();
+        for step in self.steps {
+            match step.make() {
+                Ok(undo) => made.push(undo),
+                Err(error) => {
+                    if made.into_iter().rev().try_for_each(|undo| undo()).is_err() {
+                        return Err(error.context("only part of the change was made, and the log records all of it"));
+                    }
+                    record.withdraw();
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn stage(&mut self, path: PathBuf, content: &[u8], new_mode: u32) -> Result<()> {
+        path.parent().map(folders::create_private).transpose()?;
+        let before = if path.exists() { Some(read(&path)?) } else { None };
+        let staged = StagedFile::new(&path, content, new_mode)?.synced()?;
+        self.steps.push(Step::Write { staged, path, before });
+        Ok(())
+    }
+}
+
+impl Step {
+    fn make(self) -> Result<Undo> {
+        match self {
+            Self::Write { staged, path, before } => {
+                staged.commit()?;
+                Ok(Box::new(move || match before {
+                    Some(content) => StagedFile::new(&path, &content, PRIVATE)?.synced()?.commit(),
+                    None => Ok(fs::remove_file(path)?),
+                }))
+            }
+            Self::Link { path, target } => {
+                symlink(target, &path).with_context(|| format!("cannot create {}", path.display()))?;
+                Ok(Box::new(move || Ok(fs::remove_file(path)?)))
+            }
+            Self::Move { from, to } => {
+                fs::rename(&from, &to)
+                    .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))?;
+                Ok(Box::new(move || Ok(fs::rename(to, from)?)))
+            }
+            Self::Remove(path) => {
+                fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+                Ok(Box::new(move || bail!("{} is gone", path.display())))
+            }
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -4,10 +4,10 @@ mod disk;
 mod names;
 mod rows;
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 pub(super) use disk::Writer;
@@ -17,7 +17,6 @@ pub(super) use names::{user_names, vacant};
 pub use rows::{RuleRow, RuleScope, rows, rows_in_force};
 
 use super::edit::text;
-use crate::audit;
 use crate::base::document::Document;
 use crate::base::folders;
 use crate::model::built_in;
@@ -25,7 +24,7 @@ use crate::policy::layers::trust;
 use crate::policy::{Fallback, Policy, PolicyFile};
 use crate::settings::{self, Settings};
 
-/// What a change came to.
+/// The result of a change, to show to the user.
 #[derive(Debug, Serialize)]
 pub struct Changed {
     /// The policy that was changed or created.
@@ -90,9 +89,11 @@ pub fn new(name: &str, description: Option<&str>, default: Option<Fallback>, ext
 
 /// Stores `text` as a new policy. `action` names the subcommand, for the log.
 pub fn create(name: &str, text: &str, action: &str) -> Result<Changed> {
-    let writer = Writer::open(&format!("vetsh {action}"))?;
+    let mut writer = Writer::open(&format!("vetsh {action}"))?;
     let path = vacant(name)?;
-    save(&writer, name, &path, text, action, "created")?;
+    save(&mut writer, &path, text)?;
+    writer.log(name, action, "created");
+    writer.commit()?;
     Ok(Changed::new(name, format!("Created `{name}` in {}. `vetsh policy use {name}` activates it.", path.display())))
 }
 
@@ -116,55 +117,50 @@ pub fn duplicate(source: &str, name: &str, default: Option<Fallback>) -> Result<
 
 /// The settings and the policies that extend it follow the new name.
 pub fn rename(old: &str, new: &str) -> Result<Changed> {
-    let writer = Writer::open("vetsh policy rename")?;
+    let mut writer = Writer::open("vetsh policy rename")?;
     let (from, to) = (stored(old)?, vacant(new)?);
-    let children = children_of(old)?;
-    let was_chosen = is_same(&Settings::load()?.chosen_policy()?, old);
-    children.iter().try_for_each(|(child, _)| writer.ensure_writable(&stored(child)?))?;
-    if was_chosen {
-        ensure_can_choose(&writer)?;
-    }
-    audit::policy_changed(old, "policy rename", &format!("to {new}"))?;
-    // Both names lead to the file until nothing uses the old one, so no running agent meets a missing policy.
-    let linked = match fs::read_link(&from) {
-        Ok(target) => std::os::unix::fs::symlink(target, &to),
-        Err(_) => fs::copy(&from, &to).map(drop),
-    };
-    linked.with_context(|| format!("cannot create {}", to.display()))?;
     let mut changed = Changed::new(new, format!("Renamed `{old}` to `{new}`."));
-    for (child, parent) in children {
+    // Both names lead to the file until nothing uses the old one, so no running agent meets a missing policy.
+    writer.copy(&from, &to)?;
+    // A child may name its parent twice, as `base` and as `./base.toml`.
+    let mut spellings: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (child, parent) in children_of(old)? {
+        spellings.entry(child).or_default().push(parent);
+    }
+    for (child, parents) in spellings {
         let path = stored(&child)?;
-        writer.write(&path, &text::replace(&Document::read(&path)?.text, "extends", &parent, new)?)?;
+        let mut edited = Document::read(&path)?.text;
+        for parent in parents {
+            edited = text::replace(&edited, "extends", &parent, new)?;
+        }
+        writer.write(&path, &edited)?;
         changed.notices.push(format!("`{child}` now extends `{new}`."));
     }
-    if was_chosen {
-        choose(&writer, new)?;
+    if is_same(&Settings::load()?.chosen_policy()?, old) {
+        choose(&mut writer, new)?;
     }
     if settings::policy_variable()?.is_some_and(|name| is_same(&name, old)) {
         changed.notices.push(format!("VETSH_POLICY still names `{old}`; set it to `{new}`."));
     }
-    writer.remove(&from)?;
+    writer.remove(&from);
+    writer.log(old, "policy rename", &format!("to {new}"));
+    writer.commit()?;
     Ok(changed)
 }
 
 pub fn describe(name: &str, description: &str) -> Result<Changed> {
-    let writer = Writer::open("vetsh policy describe")?;
+    let mut writer = Writer::open("vetsh policy describe")?;
     let path = if Policy::is_path(name) { Policy::path_of(name, Path::new(""))? } else { stored(name)? };
     let document = Document::read(&path)?;
     PolicyFile::parse(&document)?;
-    save(
-        &writer,
-        name,
-        &path,
-        &text::set(&document.text, "description", description)?,
-        "policy describe",
-        description,
-    )?;
+    save(&mut writer, &path, &text::set(&document.text, "description", description)?)?;
+    writer.log(name, "policy describe", description);
+    writer.commit()?;
     Ok(Changed::new(name, format!("Changed the description of `{name}`.")))
 }
 
 pub fn remove(name: &str) -> Result<Changed> {
-    let writer = Writer::open("vetsh policy remove")?;
+    let mut writer = Writer::open("vetsh policy remove")?;
     let path = stored(name)?;
     let is_active = is_same(&active()?, name) || is_same(&Settings::load()?.chosen_policy()?, name);
     ensure!(!is_active, "`{name}` is the active policy; choose another with `vetsh policy use` first");
@@ -172,25 +168,27 @@ pub fn remove(name: &str) -> Result<Changed> {
         bail!("`{child}` extends `{name}`; change or remove that policy first");
     }
     ensure!(!Policy::alone(&active()?).is_ok_and(|policy| reads(&policy, &path)), "the active policy extends `{name}`");
-    audit::policy_changed(name, "policy remove", "removed")?;
+    writer.log(name, "policy remove", "removed");
     // A relative link would lead nowhere from the backup, and its file is not ours to move.
     if let Some(target) = path.canonicalize().ok().filter(|_| path.is_symlink()) {
-        writer.remove(&path)?;
+        writer.remove(&path);
+        writer.commit()?;
         return Ok(Changed::new(name, format!("Removed `{name}`, a link to {}. That file stays.", target.display())));
     }
     let backup = backup_folder()?.join(format!("{name}.toml"));
     writer.rename(&path, &backup)?;
+    writer.commit()?;
     Ok(Changed::new(name, format!("Removed `{name}`. A copy is in {}.", backup.display())))
 }
 
 /// Makes `name` the active policy.
 pub fn activate(name: &str) -> Result<Changed> {
-    let writer = Writer::open("vetsh policy use")?;
+    let mut writer = Writer::open("vetsh policy use")?;
     let name = anchored(name, Path::new(""))?;
     let policy = Policy::alone(&name)?;
-    ensure_can_choose(&writer)?;
-    audit::policy_changed(&name, "policy use", "activated")?;
-    choose(&writer, &name)?;
+    choose(&mut writer, &name)?;
+    writer.log(&name, "policy use", "activated");
+    writer.commit()?;
     let mut changed =
         Changed::new(&name, format!("`{name}` is now active. Its default is {}.", policy.fallback.name()));
     changed.notices.extend(overriding_variable(&name)?);
@@ -199,36 +197,30 @@ pub fn activate(name: &str) -> Result<Changed> {
 
 /// Moves all of the user's policies and trust to a backup, and activates the first policy again. Other settings stay.
 pub fn reset() -> Result<Changed> {
-    let writer = Writer::open("vetsh policy reset")?;
+    let mut writer = Writer::open("vetsh policy reset")?;
     let (first, backup) = (settings::FIRST_POLICY, backup_folder()?);
-    ensure_can_choose(&writer)?;
-    audit::policy_changed(first, "policy reset", &format!("backup in {}", backup.display()))?;
     writer.write(&backup.join("config.toml"), &settings_text()?)?;
-    choose(&writer, first)?;
+    choose(&mut writer, first)?;
     for (path, name) in [(folders::policies()?, "policies"), (trust::path()?, "trusted.toml")] {
         if path.exists() {
             writer.rename(&path, &backup.join(name))?;
         }
     }
+    writer.log(first, "policy reset", &format!("backup in {}", backup.display()));
+    writer.commit()?;
     let mut changed = Changed::new(first, format!("`{first}` is now active. The backup is in {}.", backup.display()));
     changed.notices.extend(overriding_variable(first)?);
     Ok(changed)
 }
 
-/// Checks, logs and writes a policy's file.
-pub(super) fn save(writer: &Writer, name: &str, path: &Path, text: &str, action: &str, detail: &str) -> Result<()> {
+/// Writes a policy's file, unless `text` is no valid policy.
+pub(super) fn save(writer: &mut Writer, path: &Path, text: &str) -> Result<()> {
     Policy::from_document(Document { name: path.display().to_string(), text: text.into() })?;
-    writer.ensure_writable(path)?;
-    audit::policy_changed(name, action, detail)?;
     writer.write(path, text)
 }
 
-pub(super) fn ensure_can_choose(writer: &Writer) -> Result<()> {
-    writer.ensure_writable(&Settings::path()?)
-}
-
 /// Names the active policy in the settings.
-pub(super) fn choose(writer: &Writer, name: &str) -> Result<()> {
+pub(super) fn choose(writer: &mut Writer, name: &str) -> Result<()> {
     writer.write(&Settings::path()?, &text::set(&settings_text()?, "policy", name)?)
 }
 

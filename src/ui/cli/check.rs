@@ -5,13 +5,13 @@ use std::io::{self, BufRead, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anstyle::Style;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::output::DIM;
 use crate::audit::Masker;
-use crate::base::display::one_line;
+use crate::base::display::{one_line, shortened};
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
@@ -22,7 +22,6 @@ use crate::redaction::redact;
 use crate::settings::Settings;
 use crate::ui::style_of;
 
-const DIM: Style = Style::new().dimmed();
 /// A longer part is cut in the table; `--json` has all of it.
 const WIDEST_PART: usize = 72;
 
@@ -224,8 +223,5 @@ fn label(part: &Part, masker: &Masker) -> String {
     let is_described = matches!(&part.action, Action::Run(invocation) if invocation.unsafe_assignment.is_none());
     let is_resolved = is_described || matches!(part.action, Action::File(_));
     let text = one_line(&if is_resolved { resolved(part, masker.masked(part)) } else { redact(&part.typed).into() });
-    match text.char_indices().nth(WIDEST_PART) {
-        Some((cut, _)) => format!("{}…", text.split_at(cut).0),
-        None => text,
-    }
+    shortened(&text, WIDEST_PART)
 }

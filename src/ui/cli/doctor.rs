@@ -31,9 +31,17 @@ type Visits = HashMap<(String, &'static str), Timestamp>;
 
 pub fn run() -> Result<ExitCode> {
     let (scopes, visits) = (Scope::all()?, visits());
-    let log = visits.as_ref().err().map(|error| Finding::Problem(format!("the log cannot be used: {error:#}")));
+    let mut own_findings = vec![policy()];
+    // `policy` has reported settings that do not load.
+    if let Err(error) = audit::check_writable(&Settings::load().unwrap_or_default().log) {
+        let fix = "Make room or mend its permissions, or point XDG_STATE_HOME elsewhere";
+        own_findings.push(Finding::Problem(format!("the log cannot be used: {error:#}. {fix}")));
+    }
+    if let Err(error) = &visits {
+        own_findings.push(Finding::Problem(format!("the log cannot be read: {error:#}")));
+    }
     let visits = visits.unwrap_or_default();
-    let mut sections = vec![("vetsh", [policy()].into_iter().chain(log).collect())];
+    let mut sections = vec![("vetsh", own_findings)];
     let mut any_attached = false;
     for agent in agents::ALL {
         match examine(agent, &scopes, &visits).unwrap_or_else(|error| vec![Finding::Problem(format!("{error:#}"))]) {
@@ -136,7 +144,6 @@ fn last_visit(agent: &Agent, scope: &Scope, attachment: &Attachment, visits: &Vi
 }
 
 fn visits() -> Result<Visits> {
-    audit::check_writable()?;
     let calls = History::read()?.calls.into_iter();
     Ok(calls.filter_map(|call| Some(((call.request.agent?, call.request.mode.name()), call.time))).collect())
 }

@@ -7,7 +7,7 @@ use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::display::one_line;
+use crate::base::display::{one_line, shortened};
 use crate::manage::store::{Changed, RuleRow};
 use crate::policy::Policy;
 use crate::redaction::{redact, redact_json};
@@ -44,7 +44,7 @@ pub fn print_rows(policy: &Policy, rows: &[RuleRow]) -> Result<()> {
     let [ids, origins, scopes] = [0, 1, 2].map(|column| widest(column).unwrap_or_default());
     let mut out = anstream::stdout().lock();
     for (row, [id, origin, scope]) in &rows {
-        let (style, summary) = (style_of(row.effect), cut(one_line(&redact(&row.summary()))));
+        let (style, summary) = (style_of(row.effect), shortened(&one_line(&redact(&row.summary())), WIDEST_SUMMARY));
         writeln!(
             out,
             "{style}{:5}{style:#}  {id:ids$}  {DIM}{origin:origins$}{DIM:#}  {scope:scopes$}  {summary}",
@@ -65,11 +65,4 @@ fn cells(row: &RuleRow) -> [String; 3] {
         [first, rest @ ..] => format!("{first} +{}", rest.len()),
     };
     [&row.id, &origin, &scope].map(|text| one_line(text))
-}
-
-fn cut(text: String) -> String {
-    match text.char_indices().nth(WIDEST_SUMMARY) {
-        Some((end, _)) => format!("{}…", text.split_at(end).0),
-        None => text,
-    }
 }

@@ -9,6 +9,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
 use similar::TextDiff;
 
+use super::output::DIM;
 use crate::agents::setup::{Change, Content, Plan, Scope, launcher};
 use crate::agents::{self, Agent};
 use crate::audit::Mode;
@@ -122,7 +123,7 @@ fn show(out: &mut impl Write, change: &Change) -> Result<()> {
         let style = match line.chars().next() {
             Some('+') => AnsiColor::Green.on_default(),
             Some('-') => AnsiColor::Red.on_default(),
-            _ => Style::new().dimmed(),
+            _ => DIM,
         };
         writeln!(out, "{style}{}{style:#}", escaped(line))?;
     }

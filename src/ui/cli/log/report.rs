@@ -14,12 +14,12 @@ use crate::audit::{DecidedBy, Event, GrantChange, LoggedCall, Outcome, Record, V
 use crate::base::display::one_line;
 use crate::model::decision::Decision;
 use crate::model::request::headline;
+use crate::ui::cli::output::DIM;
 use crate::ui::style_of;
 
 const HEADLINE_WIDTH: usize = 200;
 const MOST_COUNTS: usize = 15;
 const MOST_FAULTS: usize = 20;
-const DIM: Style = Style::new().dimmed();
 
 /// The last `count` calls and changes, or all if that is 0, oldest first.
 pub fn listing(calls: &[LoggedCall], mut rows: Vec<(Timestamp, String)>, count: usize) -> String {
