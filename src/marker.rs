@@ -5,15 +5,11 @@ use std::env;
 use anyhow::{Result, ensure};
 
 use crate::audit::{Event, Line, Lines, Mode, ToolRequest};
+use crate::model::word_lists::agent_variables::{MARKER_VARIABLES, SESSION_VARIABLES};
+use crate::settings::{Additions, extended, extended_pairs};
 
 /// Its value counts the shells that vetsh has started on the way here.
 pub const MARKER: &str = "VETSH_ACTIVE";
-
-/// A hook cannot mark what it lets through, but agents mark their commands themselves: these with the session's id,
-const SESSION_VARIABLES: [&str; 4] = ["CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"];
-/// and these only with the agent.
-const AGENT_VARIABLES: [(&str, &str); 4] =
-    [("GEMINI_CLI", "gemini"), ("OPENCODE", "opencode"), ("COPILOT_CLI", "copilot"), ("CURSOR_AGENT", "cursor")];
 
 /// How many commands that vetsh let through this process runs under.
 pub fn nesting() -> u32 {
@@ -31,16 +27,19 @@ pub fn refuse_under_agent(action: &str) -> Result<()> {
     Ok(())
 }
 
-/// Whether the session or agent that the environment names is in the log, as a caller of the hook.
+/// A hook cannot mark what it lets through, but agents set variables of their own for their commands. This tells
+/// whether the session or agent that those name is in the log, as a caller of the hook.
 fn came_through_hook() -> bool {
-    let sessions = Vec::from_iter(SESSION_VARIABLES.into_iter().filter_map(|name| env::var(name).ok()));
+    let added = &Additions::current().agents;
+    let session_variables = extended(SESSION_VARIABLES, &added.session_variables);
+    let sessions = Vec::from_iter(session_variables.filter_map(|name| env::var(name).ok()));
     let is_set = |(name, agent): (&str, &str)| env::var_os(name).map(|_| agent.to_owned());
-    let agents = Vec::from_iter(AGENT_VARIABLES.into_iter().filter_map(is_set));
+    let agents = Vec::from_iter(extended_pairs(MARKER_VARIABLES, &added.marker_variables).filter_map(is_set));
     let is_own = |ToolRequest { mode, session, agent, .. }| {
         mode == Mode::Hook
             && (session.is_some_and(|id| sessions.contains(&id)) || agent.is_some_and(|name| agents.contains(&name)))
     };
-    // Parsing every line of a full log would take seconds.
+    // Only lines that hold one of the names are parsed, since parsing a full log would take seconds.
     let mentions = |line: &Line| {
         str::from_utf8(&line.bytes).is_ok_and(|text| sessions.iter().chain(&agents).any(|name| text.contains(name)))
     };

@@ -8,3 +8,4 @@ pub mod request;
 pub mod schema;
 pub mod site;
 pub mod word;
+pub mod word_lists;

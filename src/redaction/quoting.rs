@@ -1,10 +1,6 @@
 //! Following a text's quotes, far enough to know whether what stands between two of them is data.
 
-/// Whether quoted text after this word is read again as commands.
-fn rereads(word: &str) -> bool {
-    matches!(word, "eval" | "trap" | "alias" | "sh" | "bash" | "zsh" | "dash" | "shell" | "-c" | "-lc" | "-S")
-        || matches!(word, "ssh" | "su" | "watch" | "parallel" | "tmux" | "screen")
-}
+use super::signs::Signs;
 
 #[derive(Clone, Copy, Default)]
 pub struct Quoting {
@@ -14,13 +10,14 @@ pub struct Quoting {
     rereads: bool,
     /// A comment or a here-doc has begun, and in those a quote opens nothing.
     has_prose: bool,
-    /// Bash may pair the quotes otherwise than this does.
+    /// Bash may pair the quotes otherwise than this does, as after `$'` or `"$(`, so no quoted text counts as data.
     is_lost: bool,
 }
 
 impl Quoting {
-    pub fn word(&mut self, word: &str) {
-        self.rereads |= rereads(word);
+    /// The rest of this command is read again as commands, as after `eval`.
+    pub fn expect_rereading(&mut self) {
+        self.rereads = true;
     }
 
     /// Takes the punctuation at the start of `rest`, and returns its length.
@@ -47,14 +44,14 @@ impl Quoting {
         self
     }
 
-    /// Whether `quoted`, between quotes that open here, stays data for all that has been read so far.
+    /// Whether `quoted`, between quotes that open here, is sure to be data and not commands.
     pub fn shields(self, quoted: &str) -> bool {
         !self.rereads && !self.is_lost && !quoted.bytes().any(|byte| Some(byte) == self.open)
     }
 }
 
 /// Whether some output in `text` goes to a program that runs it.
-pub fn pipes_into_shell(text: &str) -> bool {
-    let is_rereader = |word: &str| !word.starts_with('-') && word.rsplit('/').take(1).any(rereads);
+pub fn pipes_into_shell(signs: Signs, text: &str) -> bool {
+    let is_rereader = |word: &str| !word.starts_with('-') && word.rsplit('/').take(1).any(|name| signs.rereads(name));
     text.split('|').skip(1).any(|stage| stage.split_whitespace().take(2).any(is_rereader))
 }

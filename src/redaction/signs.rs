@@ -1,75 +1,88 @@
-//! The names and shapes that give a secret away.
+//! The names and shapes that give a secret away: `rules/redaction.toml`, with what the user's settings add to it.
 
-/// How the name of a variable, option, header or field that holds a secret ends, without `_` and `-`.
-const SECRET_NAMES: [&str; 18] = [
-    "token",
-    "secret",
-    "password",
-    "passwd",
-    "passphrase",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "signingkey",
-    "encryptionkey",
-    "accountkey",
-    "credentials",
-    "authorization",
-    "cookie",
-    "signature",
-    "mysqlpwd",
-    "sshpass",
-];
-/// The same, where the word alone is too common: `DB_PASS`, but not `bypass`.
-const SECRET_SUFFIXES: [&str; 4] = ["_PASS", "_KEY", "_PAT", "_AUTH"];
-pub const AUTHORIZATION_SCHEMES: [&str; 10] =
-    ["bearer", "basic", "token", "apikey", "digest", "negotiate", "ntlm", "oauth", "bot", "ssws"];
-/// How the keys of well-known services begin.
-const KEY_PREFIXES: [&str; 27] = [
-    "ghp_",
-    "gho_",
-    "ghu_",
-    "ghs_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
-    "sk-",
-    "sk_live_",
-    "sk_test_",
-    "rk_live_",
-    "whsec_",
-    "xoxb-",
-    "xoxp-",
-    "xoxa-",
-    "xapp-",
-    "AKIA",
-    "ASIA",
-    "AIza",
-    "ya29.",
-    "npm_",
-    "pypi-",
-    "hf_",
-    "dop_v1_",
-    "hvs.",
-    "SG.",
-    "eyJ",
-];
-/// No key is shorter than this.
+use crate::model::word_lists::redaction as built_in;
+use crate::settings::{ListedWord, RedactionLists, extended, extended_pairs};
+
+/// No key of a well-known service is shorter than this.
 pub const SHORTEST_KEY: usize = 20;
+/// A user's own tokens may be shorter, so there it is enough that this many characters follow the prefix.
+const SHORTEST_KEY_BODY: usize = 8;
 
-/// The short option with which a program takes a password.
-pub fn password_option(program: &str) -> Option<&'static str> {
-    match program {
-        "mysql" | "mysqldump" | "mariadb" | "sshpass" | "login" | "mongosh" => Some("-p"),
-        "redis-cli" => Some("-a"),
-        _ => None,
-    }
+#[derive(Clone, Copy)]
+pub struct Signs<'a> {
+    pub added: &'a RedactionLists,
 }
 
-pub fn is_key(word: &str) -> bool {
-    let looks_random = || word.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
-    word.len() >= SHORTEST_KEY && KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) && looks_random()
+impl<'a> Signs<'a> {
+    /// Whether `word` is a secret by its shape alone, as `ghp_…` is.
+    pub fn is_key(self, word: &str) -> bool {
+        let is_known = word.len() >= SHORTEST_KEY && built_in::KEY_PREFIXES.iter().any(|start| word.starts_with(start));
+        let mut bodies = self.added.key_prefixes.iter().filter_map(|start| word.strip_prefix(&**start));
+        let has_prefix = is_known || bodies.any(|body| body.len() >= SHORTEST_KEY_BODY);
+        // Without a digit or a capital it is a name, such as `sk-learn-with-a-long-name`.
+        has_prefix && word.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+    }
+
+    /// Whether a variable, option, header or field of this name holds a secret.
+    pub fn names_secret(self, name: &str) -> bool {
+        extended(built_in::SECRET_NAMES, &self.added.secret_names).any(|ending| ends_loosely(name, ending))
+            || extended(built_in::SECRET_SUFFIXES, &self.added.secret_suffixes).any(|suffix| name.ends_with(suffix))
+    }
+
+    /// [`Self::names_secret`], for a key of a JSON object.
+    pub fn is_secret_field(self, key: &str) -> bool {
+        self.names_secret(key) || is_listed(key, built_in::SECRET_FIELDS, &self.added.secret_fields)
+    }
+
+    /// Whether the next word is a secret, as after `--token`.
+    pub fn precedes_secret(self, word: &str) -> bool {
+        if is_listed(word, built_in::SECRET_OPERANDS, &self.added.secret_operands) {
+            return true;
+        }
+        let mut switches = extended(built_in::SWITCH_PREFIXES, &self.added.switch_prefixes);
+        word.starts_with("--") && self.names_secret(word) && !switches.any(|start| word.starts_with(start))
+    }
+
+    pub fn is_authorization_scheme(self, word: &str) -> bool {
+        extended(built_in::AUTHORIZATION_SCHEMES, &self.added.authorization_schemes)
+            .any(|scheme| scheme.eq_ignore_ascii_case(word))
+    }
+
+    pub fn has_password_option(self, program: &str) -> bool {
+        self.password_options().any(|(listed, _)| listed == program)
+    }
+
+    /// If `word` is the option that gives `program` a password, the length of the option itself. A short option may
+    /// have the password attached, as in `-psecret`.
+    pub fn password_option_length(self, program: &str, word: &str) -> Option<usize> {
+        let is_short = |option: &str| option.len() == 2 && option.starts_with('-');
+        let mut options = self.password_options().filter(|(listed, _)| *listed == program).map(|(_, option)| option);
+        options.find(|option| word == *option || (is_short(option) && word.starts_with(option))).map(str::len)
+    }
+
+    /// Whether the option takes `name:password`.
+    pub fn is_user_option(self, word: &str) -> bool {
+        is_listed(word, built_in::USER_OPTIONS, &self.added.user_options)
+    }
+
+    /// Whether the program takes `-u` among other short options, as in `curl -su name:password`.
+    pub fn clusters_user_option(self, program: &str) -> bool {
+        is_listed(program, built_in::USER_CLUSTER_PROGRAMS, &self.added.user_cluster_programs)
+    }
+
+    /// Whether the next word only names something, so it is no program even if one has that name.
+    pub fn is_label_option(self, word: &str) -> bool {
+        is_listed(word, built_in::LABEL_OPTIONS, &self.added.label_options)
+    }
+
+    /// Whether quoted text after this word is read again as commands.
+    pub fn rereads(self, word: &str) -> bool {
+        is_listed(word, built_in::REREADING_WORDS, &self.added.rereading_words)
+    }
+
+    fn password_options(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        extended_pairs(built_in::PASSWORD_OPTIONS, &self.added.password_options)
+    }
 }
 
 /// Tells a key that happens to start with a slash from a path.
@@ -79,10 +92,14 @@ pub fn starts_with_base64(text: &str) -> bool {
         && start.iter().filter(|byte| byte.is_ascii_uppercase()).count() > start.len() / 5
 }
 
-pub fn names_secret(name: &str) -> bool {
-    let ends_in = |ending: &&str| {
-        let mut letters = name.bytes().rev().filter(|byte| !matches!(byte, b'_' | b'-'));
-        ending.bytes().rev().all(|wanted| letters.next().is_some_and(|letter| letter.eq_ignore_ascii_case(&wanted)))
-    };
-    SECRET_NAMES.iter().any(ends_in) || SECRET_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+fn is_listed(word: &str, built_in: &[&str], added: &[ListedWord]) -> bool {
+    extended(built_in, added).any(|listed| listed == word)
+}
+
+/// Ignores case, `_` and `-`, so that `X-Api-Key` ends in `apikey`.
+fn ends_loosely(name: &str, ending: &str) -> bool {
+    let is_letter = |byte: &u8| !matches!(byte, b'_' | b'-');
+    let mut letters = name.bytes().rev().filter(is_letter);
+    let mut wanted = ending.bytes().rev().filter(is_letter);
+    wanted.all(|wanted| letters.next().is_some_and(|letter| letter.eq_ignore_ascii_case(&wanted)))
 }

@@ -1,15 +1,22 @@
 use serde_json::json;
 
 use super::*;
+use crate::settings::RedactionLists;
 
 /// In each case the secrets stand between `«` and `»`.
 fn assert_masks(cases: &[&str]) {
+    assert_masks_with("", cases);
+}
+
+fn assert_masks_with(additions: &str, cases: &[&str]) {
+    let added: RedactionLists = toml::from_str(additions).unwrap();
+    let signs = Signs { added: &added };
     for case in cases {
         let text = case.replace(['«', '»'], "");
         let expected: String =
             case.split(['«', '»']).enumerate().map(|(n, s)| if n % 2 == 1 { MASK } else { s }).collect();
-        assert_eq!(redact(&text), expected);
-        assert_eq!(redact(&expected), expected, "masking twice changes nothing");
+        assert_eq!(redact_by(signs, &text), expected);
+        assert_eq!(redact_by(signs, &expected), expected, "masking twice changes nothing");
     }
 }
 
@@ -110,6 +117,32 @@ fn ordinary_commands_are_left_alone() {
         "find . -name '*login*' -print; docker run --name mysql -p 3306:3306 image",
         "pip install sk-learn-with-a-long-name",
     ]);
+}
+
+#[test]
+fn each_list_can_be_extended() {
+    for (additions, case) in [
+        ("secret_names = ['license_code']", "APP_LICENSE_CODE=«a» run --license-code «b» --token «c»"),
+        ("secret_suffixes = ['_PIN']", "CARD_PIN=«1234» spin=1 run"),
+        ("secret_operands = ['db.pw']", "conf set db.pw «a» b"),
+        ("key_prefixes = ['acme_']", "acme_deploy_everything «acme_1a2b3c4d» acme_v2"),
+        ("authorization_schemes = ['Acme']", "curl -H 'Authorization: acme «a»'"),
+        ("password_options = { ldap = '-w' }", "ldap -w «a»; ldap -w«b»; grep -w c"),
+        ("password_options = { mysql = '--pw' }", "mysql --pwd --pw=«a»; mysql --pw «b»; mysql -p«c»"),
+        ("user_options = ['--auth']", "http --auth me:«a» x.test"),
+        ("user_cluster_programs = ['curlie']", "curlie -su me:«a» x.test"),
+        ("label_options = ['--service']", "start --service mysql -p 3306"),
+        ("switch_prefixes = ['--ask-']", "run --ask-password host"),
+        ("rereading_words = ['remote']", "remote TOKEN='«x» canary'"),
+    ] {
+        assert_masks_with(additions, &[case]);
+        let text = case.replace(['«', '»'], "");
+        let added = toml::from_str(additions).unwrap();
+        let without = redact_by(Signs { added: &RedactionLists::default() }, &text);
+        assert_ne!(without, redact_by(Signs { added: &added }, &text), "the addition makes the difference");
+    }
+    let added = toml::from_str("secret_fields = ['pin']").unwrap();
+    assert_eq!(json::redact(Signs { added: &added }, &json!({"pin": 1, "spin": 2})), json!({"pin": MASK, "spin": 2}));
 }
 
 #[test]

@@ -7,26 +7,18 @@ use fast_glob::glob_match;
 
 use super::{Site, Sketch, is_within};
 use crate::model::word::{self, BELOW, HOLES};
+use crate::model::word_lists::agent_variables::FOLDER_VARIABLES;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
-/// Each of these moves an agent's settings. A glob that starts with one matches nothing while it is unset.
-const MOVED_FOLDERS: [&str; 6] = [
-    "$CLAUDE_CONFIG_DIR",
-    "$CODEX_HOME",
-    "$COPILOT_HOME",
-    "$GEMINI_CLI_HOME",
-    "$PI_CODING_AGENT_DIR",
-    "$XDG_CONFIG_HOME",
-];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum Root {
     Workspace,
     Home,
     Temp,
     OwnFiles,
-    Variable(&'static str),
+    /// The folder that a variable of the environment names. The glob matches nothing while that is unset.
+    Variable(String),
     FileSystem,
     /// A bare name, at any depth.
     Anywhere,
@@ -50,7 +42,7 @@ impl Glob {
             ("$TMPDIR", Root::Temp),
             ("$VETSH", Root::OwnFiles),
         ];
-        let moved = MOVED_FOLDERS.map(|name| (name, Root::Variable(name)));
+        let moved = variable_root(glob);
         let rooted =
             roots.into_iter().chain(moved).chain([("", Root::FileSystem)]).find(|(prefix, _)| is_within(glob, prefix));
         let (prefix, root) = rooted.unwrap_or(("", Root::Anywhere));
@@ -137,12 +129,12 @@ impl Glob {
     }
 
     fn any_root(&self, path: &str, site: &Site, mut holds: impl FnMut(&str) -> bool) -> bool {
-        match self.root {
+        match &self.root {
             Root::Workspace => site.workspace_roots().any(holds),
             Root::Home => holds(&site.home),
             Root::Temp => site.temp_root_of(path).is_some_and(holds),
             Root::OwnFiles => site.own_files().iter().any(|root| holds(root)),
-            Root::Variable(name) => site.folder_in(name.trim_start_matches('$')).is_some_and(|root| holds(&root)),
+            Root::Variable(name) => site.folder_in(name).is_some_and(|root| holds(&root)),
             // What the folders above the workspace are called says nothing about the files in it.
             Root::Anywhere => holds(site.workspace.as_deref().filter(|root| is_within(path, root)).unwrap_or("/")),
             Root::FileSystem => holds("/") || (cfg!(target_os = "macos") && holds("/private")),
@@ -153,6 +145,15 @@ impl Glob {
         let folds = self.ignores_case && text.bytes().any(|byte| byte.is_ascii_uppercase());
         if folds { text.to_ascii_lowercase().into() } else { text.into() }
     }
+}
+
+/// The start of a glob that is rooted at a variable: `$CODEX_HOME` for the agents' own, and `$env:NAME` for any.
+/// Any other `$name` is a file's name, as in the `$slug` folders of web routers.
+fn variable_root(glob: &str) -> Option<(&str, Root)> {
+    let start = glob.split('/').next()?;
+    let name = start.strip_prefix('$')?;
+    let name = if FOLDER_VARIABLES.contains(&name) { name } else { name.strip_prefix("env:")? };
+    Some((start, Root::Variable(name.into())))
 }
 
 #[cfg(test)]

@@ -1,4 +1,6 @@
-//! `config.toml`: the active policy, who is asked, and how the log is kept.
+//! `config.toml`: the active policy, who is asked, how the log is kept, and what else is secret.
+
+mod additions;
 
 use std::env;
 use std::net::SocketAddr;
@@ -7,6 +9,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
+
+pub use additions::{Additions, AgentVariables, ListedWord, RedactionLists, extended, extended_pairs};
 
 use crate::base::document::Document;
 use crate::base::folders;
@@ -26,6 +30,9 @@ pub struct Settings {
     pub timeouts: Timeouts,
     pub log: LogSettings,
     pub web: WebSettings,
+    /// This and the next are read through [`Additions::current`].
+    redaction: RedactionLists,
+    agents: AgentVariables,
 }
 
 /// Who is asked when a policy wants a person.
@@ -79,7 +86,17 @@ impl Settings {
 
     /// The user's settings, or the defaults if there is no such file.
     pub fn load() -> Result<Self> {
-        Document::read_if_present(&Self::path()?)?.map_or_else(|| Ok(Self::default()), |file| Self::parse(&file))
+        let Some(file) = Document::read_if_present(&Self::path()?)? else {
+            Additions::default().make_current();
+            return Ok(Self::default());
+        };
+        let settings = Self::parse(&file);
+        let additions = match &settings {
+            Ok(settings) => Additions { redaction: settings.redaction.clone(), agents: settings.agents.clone() },
+            Err(_) => Additions::salvaged(&file.text),
+        };
+        additions.make_current();
+        settings
     }
 
     fn parse(document: &Document) -> Result<Self> {
@@ -173,6 +190,10 @@ mod tests {
         assert!(error("approver = 'nobody'").contains("\"none\""));
         assert!(error("approver = []").contains("\"none\""));
         assert!(error("[log]\nkeep = 0").contains("nonzero"));
+        assert!(error("[redaction]\nkey_prefix = ['a']").contains("`key_prefixes`"));
+        for word in ["", "_", "acme_*", "a b"] {
+            assert!(error(&format!("[redaction]\nkey_prefixes = ['{word}']")).contains("one word"));
+        }
         assert!(error("bash = 'bash'").contains("absolute"));
     }
 
