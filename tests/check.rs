@@ -128,3 +128,18 @@ fn the_workspace_is_the_git_root_with_its_worktrees_and_never_home() {
     touch(".", "../a").exits(ASK);
     touch("..", "a").exits(ASK);
 }
+
+#[test]
+fn an_argv_is_judged_with_nothing_expanded() {
+    let lines = [
+        r#"{"argv": ["git", "push", "-f"]}"#,
+        r#"{"argv": ["echo", "$(git push -f)", ">", "/etc/x"]}"#,
+        r#"{"argv": ["sh", "-c", "git push -f"]}"#,
+        r#"{"argv": ["A=1", "ls"]}"#,
+    ];
+    let run = Sandbox::new().vetsh(&["check", "--batch"]).ran_with_input(lines.join("\n"));
+    assert_eq!(
+        Vec::from_iter(run.json_lines().iter().map(|line| line["decision"].clone())),
+        ["deny", "allow", "deny", "ask"]
+    );
+}

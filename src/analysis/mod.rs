@@ -1,9 +1,12 @@
 //! From a request to all that it does.
 
+mod budget;
+mod file_view;
 pub mod programs;
 pub mod shell;
 pub mod syntax;
 pub mod tools;
+mod wildcards;
 
 use crate::model::analysis::Analysis;
 use crate::model::request::Request;
@@ -17,4 +20,9 @@ pub fn of_request(request: &Request, site: &Site, catalog: &Catalog, author: Aut
         Some(command) => shell::parts(command, &request.args(), site, catalog, author),
         None => tools::parts(request, site),
     })
+}
+
+/// All that a program does that is started with `argv` in the site's directory, with no shell in between.
+pub fn of_argv(argv: &[&str], site: &Site, catalog: &Catalog) -> Analysis {
+    Analysis::new(shell::parts_of_argv(&Request::quoted(argv), argv, site, catalog))
 }

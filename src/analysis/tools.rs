@@ -6,11 +6,11 @@ use serde_json::Value;
 use super::programs::filters;
 use crate::base::limits::{self, Limit};
 use crate::model::built_in;
-use crate::model::parts::{Access, Action, FileAccess, Part, Path, Scrutiny};
+use crate::model::parts::{Access, Action, FileAccess, FilePath, Part, Scrutiny};
 use crate::model::request::Request;
 use crate::model::schema::{Strings, ToolDescription};
-use crate::model::site::{self, Links, Site};
-use crate::model::word::{self, HOLES};
+use crate::model::site::{self, FileKind, Links, Site};
+use crate::model::text::{Text, TextBuf};
 
 /// The lines of a patch that name a file, in the `apply_patch` format and in git's diffs.
 const PATCH_HEADERS: [(&str, Access); 7] = [
@@ -61,18 +61,18 @@ pub fn parts(request: &Request, site: &Site) -> Vec<Part> {
         .any(|names| !names.is_empty());
     let mut parts = vec![part(&name, if is_about_files { Scrutiny::Covered } else { Scrutiny::Full }, Action::Call)];
     let mut files = files(request, tool);
-    if files.iter().any(|(_, text)| text.contains(HOLES)) {
+    if files.iter().any(|(_, text)| Text::new(text).has_holes()) {
         parts.push(unknown("a path holds NUL or a Unicode noncharacter"));
     }
     let exceeded = keep_within_limits(&mut files);
     let patterns = singled_out(&files, request, tool);
     parts.extend(exceeded.or(patterns.as_ref().err().copied()).map(|limit| unknown(&limit.exceeded())));
-    files.extend(patterns.iter().flatten().map(|pattern| (Access::Read, pattern.as_str())));
+    files.extend(patterns.iter().flatten().map(|pattern| (Access::Read, pattern.encoded())));
     for (access, text) in files {
         parts.extend(places(text, access, site).into_iter().map(|path| {
-            let recursive = access == Access::Delete && std::path::Path::new(&path.real).is_dir();
+            let recursive = access == Access::Delete && site.kind_at(&path.real) == Some(FileKind::Folder);
             part(
-                &word::shown(text),
+                &Text::new(text).shown(),
                 Scrutiny::Full,
                 Action::File(FileAccess { access, path, recursive, removes: access == Access::Delete, writer: None }),
             )
@@ -105,7 +105,7 @@ fn singled_out(
     files: &[(Access, &str)],
     request: &Request,
     tool: &'static ToolDescription,
-) -> Result<Vec<String>, &'static Limit> {
+) -> Result<Vec<TextBuf>, &'static Limit> {
     let mut patterns = Vec::new();
     for filter in named(request, &tool.filter) {
         patterns.extend(filters::picked(filter).ok_or(&limits::PATH)?);
@@ -113,7 +113,8 @@ fn singled_out(
             return Err(&limits::PARTS);
         }
     }
-    let below = |root: &str, pattern: &String| if root == "." { pattern.clone() } else { format!("{root}/{pattern}") };
+    let below =
+        |root: &str, pattern: &TextBuf| if root == "." { pattern.clone() } else { TextBuf::from(root) + "/" + pattern };
     Ok(files.iter().flat_map(|(_, root)| patterns.iter().map(|pattern| below(root, pattern))).collect())
 }
 
@@ -155,7 +156,7 @@ fn diffed<'a>(line: &'a str, mark: &str, side: &str) -> Option<&'a str> {
 
 /// Everywhere that `text` can lead. Agents differ in how they tidy a path, so each way counts: trimming it, dropping an
 /// `@`, reading it as a URL, and taking `..` before or after symlinks.
-fn places(text: &str, access: Access, site: &Site) -> Vec<Path> {
+fn places(text: &str, access: Access, site: &Site) -> Vec<FilePath> {
     let trimmed = text.trim();
     let mentioned = trimmed.strip_prefix('@').into_iter().flat_map(|path| [path, path.trim_start_matches('/')]);
     let spellings = [text, trimmed].into_iter().chain(mentioned).map(|path| local(path).unwrap_or(path));
@@ -164,8 +165,8 @@ fn places(text: &str, access: Access, site: &Site) -> Vec<Path> {
         let in_home = spelling.strip_prefix("~/").or((spelling == "~").then_some(""));
         let (base, relative) =
             in_home.map_or((&site.cwd, &*spelling), |rest| (&site.home, rest.trim_start_matches('/')));
-        for relative in [relative, &site::lexical(base, relative)] {
-            let path = Path::new(base, relative, access != Access::Delete, &Links::new());
+        for relative in [Text::new(relative), &site::lexical(base, relative)] {
+            let path = FilePath::new(site.disk(), base, relative, access != Access::Delete, &Links::new());
             if !places.contains(&path) {
                 places.push(path);
             }

@@ -9,13 +9,14 @@ use std::rc::Rc;
 
 use nix::unistd::geteuid;
 
-use crate::analysis::shell::FROM_FILE;
 use crate::base::folders;
 use crate::base::hash::sha256;
 use crate::call::Evaluation;
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, Part, Scrutiny};
+use crate::model::text::Text;
+use crate::model::word::Origin;
 
 /// Past this a file is a compiled program, and its size and time of change stand for the rest.
 const LARGEST_SCRIPT: u64 = 16 << 20;
@@ -46,14 +47,17 @@ impl Binding {
             facts.extend([part.kind().into(), part.resolved()]);
         }
         for invocation in self.analysis.invocations() {
-            facts.extend(invocation.directories.iter().cloned());
-            facts.extend(invocation.paths.iter().map(|path| path.real.clone()));
+            facts.extend(invocation.directories.iter().map(|directory| directory.encoded().into()));
+            facts.extend(invocation.paths.iter().map(|path| path.real.encoded().into()));
         }
         for program in self.programs() {
             facts.extend([program.display().to_string(), last_change(&program)]);
         }
         for file in self.scripts().into_iter().chain(self.inputs()) {
-            facts.extend([file.into(), content_of(file).unwrap_or_default()]);
+            facts.extend([
+                file.encoded().into(),
+                file.known().and_then(|file| content_of(file).ok()).unwrap_or_default(),
+            ]);
         }
         sha256(facts.join("\0"))
     }
@@ -62,17 +66,17 @@ impl Binding {
     pub fn programs(&self) -> BTreeSet<PathBuf> {
         let names: BTreeSet<_> =
             self.analysis.invocations().filter_map(|invocation| invocation.words.first()).collect();
-        names.into_iter().filter_map(|name| locate(name)).collect()
+        names.into_iter().filter_map(|name| locate(name.known()?)).collect()
     }
 
-    pub fn scripts(&self) -> BTreeSet<&str> {
+    pub fn scripts(&self) -> BTreeSet<&Text> {
         let scripts = self.analysis.invocations().filter_map(|invocation| invocation.script.as_ref());
-        scripts.map(|script| script.real.as_str()).collect()
+        scripts.map(|script| &*script.real).collect()
     }
 
     /// The files whose text is run as code, as in `cat a.sh | bash`, or reaches a command that needs the approval, as in
     /// `psql <a.sql`. A script's data files are left out: a script that keeps a counter would never match twice.
-    fn inputs(&self) -> BTreeSet<&str> {
+    fn inputs(&self) -> BTreeSet<&Text> {
         let asks_about_unknown = self.asking.iter().any(|part| matches!(part.action, Action::Unknown(_)));
         let asking: HashSet<_> = self.asking.iter().map(Rc::as_ptr).collect();
         let mut files = BTreeSet::new();
@@ -80,15 +84,15 @@ impl Binding {
             let needs_approval = asking.contains(&Rc::as_ptr(part)) || self.is_covered_by_asking_part(part);
             match &part.action {
                 Action::Run(invocation) => {
-                    files.extend(files_among(&invocation.code_from));
+                    files.extend(invocation.code_from.iter().filter_map(Origin::file));
                     if needs_approval {
-                        files.extend(files_among(&invocation.input.origins));
+                        files.extend(invocation.input.origins.iter().filter_map(Origin::file));
                     }
                 }
                 // There is no telling which of the files that are read reach code that vetsh cannot see.
                 Action::File(file) if asks_about_unknown && file.access == Access::Read => {
                     if needs_approval || part.scrutiny == Scrutiny::Full {
-                        files.insert(file.path.real.as_str());
+                        files.insert(&*file.path.real);
                     }
                 }
                 Action::File(_) | Action::Call | Action::Unknown(_) => {}
@@ -101,10 +105,6 @@ impl Binding {
     fn is_covered_by_asking_part(&self, part: &Part) -> bool {
         part.scrutiny == Scrutiny::Covered && self.asking.iter().any(|asking| asking.span.contains(&part.span.start))
     }
-}
-
-fn files_among(origins: &[String]) -> impl Iterator<Item = &str> {
-    origins.iter().filter_map(|origin| origin.strip_prefix(FROM_FILE))
 }
 
 fn locate(program: &str) -> Option<PathBuf> {

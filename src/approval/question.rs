@@ -19,7 +19,7 @@ use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
 use crate::model::parts::Access;
 use crate::model::request::Request;
-use crate::model::word;
+use crate::model::text::Text;
 use crate::redaction::{moved_by_masks, redact, redact_json};
 
 const ID_LENGTH: usize = 10;
@@ -77,7 +77,7 @@ impl Question {
         let binding = Binding::of(evaluation);
         let analysis = &binding.analysis;
         let programs = binding.programs().into_iter().map(|path| path.display().to_string());
-        let scripts = binding.scripts().into_iter().map(word::shown);
+        let scripts = binding.scripts().into_iter().map(Text::shown);
         let mut question = Self {
             version: Version,
             id: String::new(),
@@ -156,14 +156,14 @@ fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
 
 fn files(analysis: &Analysis, access: Access) -> BTreeSet<String> {
     let accessed = analysis.files().filter(|file| file.access == access);
-    accessed.map(|file| redact(&word::shown(&file.path.real)).into()).collect()
+    accessed.map(|file| redact(&file.path.real.shown()).into()).collect()
 }
 
 /// The hosts in the arguments of the request's commands, or of its tool call. `shown` is the redacted request.
 fn hosts_of(shown: &Request, analysis: &Analysis) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for argument in analysis.invocations().flat_map(|invocation| invocation.words.iter().skip(1)) {
-        found.extend(hosts::named_in(&redact(&word::shown(argument))).map(String::from));
+        found.extend(hosts::named_in(&redact(&argument.shown())).map(String::from));
     }
     if !shown.is_shell() {
         found.extend(hosts::named_in(&shown.arguments.to_string()).map(String::from));

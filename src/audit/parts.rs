@@ -8,7 +8,7 @@ use super::PartSummary;
 use crate::analysis::tools::shell_text;
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
-use crate::model::word;
+use crate::model::text::{Text, TextBuf};
 use crate::policy::JudgedPart;
 use crate::redaction::{MASK, ends_word, redact, spreadable_secrets};
 
@@ -38,10 +38,11 @@ impl<'a> Masker<'a> {
     pub fn text(&self, part: &Part) -> String {
         let Action::Run(invocation) = &part.action else { return redact(&part.resolved()).into() };
         let (program, arguments) = invocation.words.split_at_checked(1).unwrap_or_default();
-        let masked =
-            |word: &String| self.secrets().iter().fold(word.clone(), |word, secret| word.replace(secret, MASK));
-        let words = program.iter().cloned().chain(arguments.iter().map(masked));
-        redact(&word::shown(&words.map(|word| quoted(&word)).collect::<Vec<_>>().join(" "))).into()
+        let masked = |word: &TextBuf| {
+            self.secrets().iter().fold(word.encoded().to_owned(), |word, secret| word.replace(secret, MASK))
+        };
+        let words = program.iter().map(|name| name.encoded().to_owned()).chain(arguments.iter().map(masked));
+        redact(&Text::new(&words.map(|word| quoted(&word)).collect::<Vec<_>>().join(" ")).shown()).into()
     }
 
     /// [`Self::text`], if it leaves out anything.

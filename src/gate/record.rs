@@ -16,7 +16,7 @@ use crate::call::{Call, Caller, Evaluation};
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
 use crate::model::request::Request;
-use crate::model::word;
+use crate::model::text::Text;
 use crate::redaction::{redact, redact_json};
 
 pub(super) fn new_id() -> String {
@@ -125,8 +125,8 @@ fn logged(id: &str, request: &Request, caller: &Caller, cwd: String, workspace: 
 
 /// The names of all the programs that the call runs, under wrappers and in scripts too.
 fn programs(analysis: &Analysis) -> Vec<String> {
-    let mut names: BTreeSet<&str> = analysis.invocations().map(|invocation| invocation.program.as_str()).collect();
+    let mut names: BTreeSet<&Text> = analysis.invocations().map(|invocation| &*invocation.program).collect();
     // A command that only sets variables has no program.
-    names.remove("");
-    names.into_iter().map(|name| redact(&word::shown(name)).into()).collect()
+    names.remove(Text::new(""));
+    names.into_iter().map(|name| redact(&name.shown()).into()).collect()
 }

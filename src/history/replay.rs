@@ -8,7 +8,6 @@ use crate::audit::Masker;
 use crate::model::decision::Decision;
 use crate::model::parts::Action;
 use crate::model::request::{Request, headline};
-use crate::model::word;
 use crate::policy::{Basis, JudgedPart, Ruling, Verdict};
 use crate::redaction::{redact, redact_json};
 
@@ -87,7 +86,7 @@ fn label(request: &Request, verdict: &Verdict) -> String {
     let Ruling { rule, basis, reason, .. } = &verdict.ruling;
     let subject = match (basis, reason, verdict.deciding_part().map(|part| &part.action)) {
         (Basis::Doubt, Some(reason), _) => reason.clone(),
-        (Basis::Default, _, Some(Action::Run(invocation))) => word::shown(&invocation.program),
+        (Basis::Default, _, Some(Action::Run(invocation))) => invocation.program.shown(),
         (Basis::Default, _, Some(Action::File(file))) => format!("a {}", file.access.name()),
         (Basis::Default, _, Some(_)) => request.tool.clone(),
         _ => return rule.clone(),

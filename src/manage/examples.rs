@@ -1,5 +1,6 @@
 //! Checking rules against their examples, and policies against files of cases.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -13,7 +14,7 @@ use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::{Request, SHELL};
 use crate::model::schema::{RuleSpec, Strings};
-use crate::model::site::Site;
+use crate::model::site::{self, DESCRIBED_HOME, DESCRIBED_WORKSPACE, Described, DescribedDisk, Site};
 use crate::policy::{Policy, Rule, Rules};
 
 const VERSION: u32 = 1;
@@ -41,6 +42,11 @@ struct Cases {
     rules: Option<String>,
     tool: Option<String>,
     server: Option<String>,
+    /// The content of each file, by its path from the checkout. A name that ends in `/` is a folder.
+    files: BTreeMap<String, String>,
+    /// The target of each symbolic link.
+    links: BTreeMap<String, String>,
+    env: BTreeMap<String, String>,
     allow: Strings,
     ask: Strings,
     deny: Strings,
@@ -154,13 +160,32 @@ impl Cases {
         lists.into_iter().flat_map(|(texts, expected)| texts.strs().map(move |text| (text, expected)))
     }
 
+    fn site(&self) -> Site {
+        let file = |path: &str, content: &String| match path.ends_with('/') {
+            true => Described::Folder,
+            false => Described::File(content.clone()),
+        };
+        let files = self.files.iter().map(|(path, content)| (path, file(path, content)));
+        let links = self.links.iter().map(|(path, target)| (path, Described::Link(target.clone())));
+        let mut disk = DescribedDisk::default();
+        for (path, entry) in files.chain(links) {
+            let absolute = match path.strip_prefix("~/") {
+                Some(in_home) => site::lexical(DESCRIBED_HOME, in_home),
+                None => site::lexical(DESCRIBED_WORKSPACE, path),
+            };
+            disk.add(absolute.encoded(), entry);
+        }
+        Site::described(disk, self.env.clone())
+    }
+
     fn check(&self, policy: &Policy, place: &str, tally: &mut Tally) {
+        let site = self.site();
         for (text, expected) in self.expectations() {
             let request = match (&self.tool, &self.server) {
                 (None, None) => Request::shell(text),
                 (tool, server) => call(tool.as_deref(), server.as_deref(), None, text),
             };
-            let ruling = policy.judge(&request, &Site::imaginary()).ruling;
+            let ruling = policy.judge(&request, &site).ruling;
             tally.record(expected.contains(&ruling.decision), || {
                 let expected = expected.iter().map(|decision| decision.name()).collect::<Vec<_>>().join(" or ");
                 format!("{place}: expected {expected}, got {} ({}): `{text}`", ruling.decision, ruling.rule)

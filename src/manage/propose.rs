@@ -9,7 +9,7 @@ use crate::model::parts::{Access, Action, FileAccess, Invocation};
 use crate::model::request::Request;
 use crate::model::schema::{Role, RuleSpec, Strings};
 use crate::model::site::{Site, is_within};
-use crate::model::word::{self, HOLES, Word};
+use crate::model::word::Word;
 use crate::policy::{Basis, JudgedPart, Policy, Rule, Verdict};
 use crate::redaction::redact;
 
@@ -50,7 +50,7 @@ pub fn for_request(
 /// False for what is allowed, and for the files that allowing their writer will cover.
 pub fn needs_rule(JudgedPart { part, ruling }: &JudgedPart, site: &Site) -> bool {
     let is_covered = |file: &FileAccess| {
-        let is_inside = !word::is_computed(&file.path.real) && site.in_workspace_or_temp(&file.path.real);
+        let is_inside = !file.path.real.is_computed() && site.in_workspace_or_temp(&file.path.real);
         ruling.basis == Basis::Default && file.writer.is_some() && file.access != Access::Read && is_inside
     };
     ruling.decision != Decision::Allow && !matches!(&part.action, Action::File(file) if is_covered(file))
@@ -103,17 +103,17 @@ fn outranked(rule: &str) -> String {
 fn for_command(invocation: &Invocation, typed: &str, catalog: &Catalog) -> Vec<RuleSpec> {
     let base = RuleSpec { case_sensitive: true, ..RuleSpec::default() };
     let (launcher, spelling) = plainest(invocation);
-    let publishes = invocation.words.iter().any(|text| breadth::publishes(text));
+    let publishes = invocation.words.iter().any(|text| breadth::publishes(text.encoded()));
     let prefix = prefix(spelling, invocation, catalog).filter(|_| !publishes && is_plain(launcher.trim_end()));
     let starting = |prefix| RuleSpec { starts_with: Strings::one(format!("{launcher}{prefix}")), ..base.clone() };
     let mut specs = Vec::from_iter(prefix.map(starting));
     // The same text would do something else with other input or other values.
     let runs_file = invocation.script.as_ref().is_some_and(|script| !is_within(&script.real, "/dev"));
     let is_fed = invocation.input != Word::any() || (!invocation.code_from.is_empty() && !runs_file);
-    if !is_fed && !invocation.words.iter().any(|text| word::is_computed(text)) {
+    if !is_fed && !invocation.words.iter().any(|text| text.is_computed()) {
         // Unquoted, `say 'a; b'` would be a rule for two commands.
         let unquoted = format!("{launcher}{spelling}");
-        let is_bare = !publishes && invocation.words.iter().all(|text| is_plain_word(text));
+        let is_bare = !publishes && invocation.words.iter().all(|text| is_plain_word(text.encoded()));
         let unquoted = Some(unquoted.as_str()).filter(|text| is_plain(text) && (is_bare || !launcher.is_empty()));
         // `typed` starts after the launcher.
         let texts = unquoted.into_iter().chain(launcher.is_empty().then_some(typed));
@@ -124,7 +124,7 @@ fn for_command(invocation: &Invocation, typed: &str, catalog: &Catalog) -> Vec<R
 
 /// The shortest spelling, as its launcher and the rest. Without `npx`, nobody would know the rule for `npx tool`.
 fn plainest(invocation: &Invocation) -> (&str, &str) {
-    let split = invocation.spellings.iter().filter_map(|own| own.text.split_at_checked(own.wrapper_length));
+    let split = invocation.spellings.iter().filter_map(|own| own.text.encoded().split_at_checked(own.wrapper_length));
     let launches = |wrappers: &str| {
         let words: Vec<&str> = wrappers.split(' ').collect();
         [1, 2].into_iter().filter_map(|length| words.get(..length)).any(breadth::runs_anything)
@@ -136,15 +136,15 @@ fn plainest(invocation: &Invocation) -> (&str, &str) {
 /// The program and its subcommand, unless that would say too little of what may run.
 fn prefix(spelling: &str, invocation: &Invocation, catalog: &Catalog) -> Option<String> {
     let typed: Vec<&str> = spelling.split(' ').collect();
-    let mut words = vec![invocation.program.as_str()];
-    let has_subcommands = catalog.continues(&format!("{} ", invocation.program));
+    let mut words = vec![invocation.program.encoded()];
+    let has_subcommands = catalog.continues(&format!("{} ", invocation.program.encoded()));
     while words.len() == 1 || breadth::is_group(&words) {
         if is_open_ended(&words, catalog) && !has_subcommands {
             return None;
         }
         let next = typed
             .get(words.len())
-            .filter(|next| is_subcommand(next) && invocation.words.iter().any(|own| own == *next));
+            .filter(|next| is_subcommand(next) && invocation.words.iter().any(|typed| *typed == **next));
         words.push(next?);
     }
     let is_narrow = (1..=words.len()).filter_map(|length| words.get(..length)).all(|start| !is_listed(start))
@@ -179,8 +179,8 @@ fn is_plain_word(text: &str) -> bool {
 }
 
 fn for_file(file: &FileAccess, request: &Request, site: &Site) -> Option<RuleSpec> {
-    let path = file.path.real.as_str();
-    if path.contains(HOLES) || path.contains(['*', '?', '[', '{', '\\']) || is_within(&site.home, path) {
+    let path = file.path.real.known()?;
+    if path.contains(['*', '?', '[', '{', '\\']) || is_within(&site.home, path) {
         return None;
     }
     let below = |root: &str, mark: &str| Some(format!("{mark}/{}", path.strip_prefix(root)?.strip_prefix('/')?));

@@ -7,5 +7,6 @@ pub mod parts;
 pub mod request;
 pub mod schema;
 pub mod site;
+pub mod text;
 pub mod word;
 pub mod word_lists;

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::site::{self, Links};
-use super::word::{self, Word};
+use super::site::{self, Disk, Links};
+use super::text::{Text, TextBuf};
+use super::word::{Origin, Word};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
@@ -48,23 +49,23 @@ pub enum Access {
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileAccess {
     pub access: Access,
-    pub path: Path,
+    pub path: FilePath,
     /// It reaches everything below the path.
     pub recursive: bool,
     /// Afterwards the path is gone: it is deleted, or moved away.
     pub removes: bool,
-    /// The position of the part that it is an operand of, if that is a program whose purpose is to write.
+    /// For an operand of a program whose purpose is to write, such as `cp`, the position of that program's part.
     pub writer: Option<usize>,
 }
 
 /// An absolute path, which may have holes.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Path {
+pub struct FilePath {
     /// Where it leads, through `..` and symlinks.
-    pub real: String,
+    pub real: TextBuf,
     /// What it is called, if a symlink makes that differ.
-    pub alias: Option<String>,
-    /// Of both.
+    pub alias: Option<TextBuf>,
+    /// A summary of both names, which rules out most globs in one step.
     pub sketch: site::Sketch,
 }
 
@@ -72,9 +73,9 @@ pub struct Path {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Invocation {
     /// The program and its arguments.
-    pub words: Vec<String>,
+    pub words: Vec<TextBuf>,
     /// The program's base name, or the name that this is an alias of.
-    pub program: String,
+    pub program: TextBuf,
     /// The program was named bare, or in a folder of installed programs.
     pub installed: bool,
     /// Subcommands, under their described names, then the other operands.
@@ -83,32 +84,32 @@ pub struct Invocation {
     /// The texts that an allow pattern is tried on.
     pub spellings: Vec<Spelling>,
     /// `NAME=value` for each variable that it sets.
-    pub assignments: Vec<String>,
+    pub assignments: Vec<TextBuf>,
     /// The directories that it may run in.
-    pub directories: Vec<String>,
-    pub paths: Vec<Path>,
-    /// A word that is not known to be read or written names a place beyond the workspace, which it may change.
+    pub directories: Vec<TextBuf>,
+    pub paths: Vec<FilePath>,
+    /// An argument of unknown purpose names a place beyond the workspace, as in `make DESTDIR=~/x`, so it may write there.
     pub reaches_out: bool,
     /// The file that it runs.
-    pub script: Option<Path>,
+    pub script: Option<FilePath>,
     pub recursive: bool,
     /// Its standard input. The origins also cover its arguments.
     pub input: Word,
     /// The origins of what it runs as code.
-    pub code_from: Vec<String>,
+    pub code_from: Vec<Origin>,
     /// A computed word stands where an option could.
     pub open_flags: bool,
-    /// Why no pattern short of `exact` can vouch for it.
+    /// Why only an `exact` pattern can allow it, such as an option that runs code which vetsh cannot follow.
     pub caveat: Option<String>,
     /// The caveat is a wrapper's, so the `exact` pattern must hold the wrappers too.
     pub has_doubtful_wrapper: bool,
-    /// Why only a pattern that spells out its assignments can.
+    /// Why only a pattern that spells out its assignments can allow it, as for `LD_PRELOAD=x ls`.
     pub unsafe_assignment: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operand {
-    pub text: String,
+    pub text: TextBuf,
     /// It follows an option that is not described, and may be that option's value.
     pub may_be_value: bool,
 }
@@ -117,14 +118,14 @@ pub struct Operand {
 pub struct Flag {
     /// Every spelling of the option.
     pub names: Vec<String>,
-    pub value: Option<String>,
+    pub value: Option<TextBuf>,
     /// It is the program's and not the subcommand's: `-C` in `git -C dir branch`.
     pub is_global: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spelling {
-    pub text: String,
+    pub text: TextBuf,
     /// How many bytes are neutral wrappers. A pattern must reach past them, so allowing `timeout` allows nothing.
     pub wrapper_length: usize,
 }
@@ -143,10 +144,27 @@ impl Part {
     /// What the part comes to: a command's words, a file's real path.
     pub fn resolved(&self) -> String {
         match &self.action {
-            Action::Run(invocation) => word::shown(&invocation.words.join(" ")),
-            Action::File(file) => word::shown(&file.path.real),
+            Action::Run(invocation) => TextBuf::join(&invocation.words, " ").shown(),
+            Action::File(file) => file.path.real.shown(),
             Action::Call | Action::Unknown(_) => self.typed.clone(),
         }
+    }
+}
+
+impl Invocation {
+    /// The command as it is if all that is computed in it turns out empty, so that `rm -r${x}f` is seen as `rm -rf`.
+    /// `None` if no text of it mixes what is computed with what is known.
+    pub fn emptied(&self) -> Option<Self> {
+        let origin_texts = self.input.origins.iter().filter_map(Origin::text);
+        let mut texts = self.words.iter().chain(&self.assignments).chain(origin_texts).chain([&self.input.text]);
+        texts.find(|text| text.is_computed() && text.has_known_part())?;
+        let origins = self.input.origins.iter().map(Origin::emptied).collect();
+        Some(Self {
+            words: TextBuf::emptied_words(&self.words),
+            assignments: self.assignments.iter().map(|assignment| assignment.emptied()).collect(),
+            input: Word { origins, ..Word::new(self.input.text.emptied()) },
+            ..self.clone()
+        })
     }
 }
 
@@ -160,16 +178,22 @@ impl Access {
     }
 }
 
-impl Path {
+impl FilePath {
     /// `text` seen from the real directory `base`.
-    pub fn new(base: &str, text: &str, follow_last: bool, links: &Links) -> Self {
-        let real = site::resolve(base, text, follow_last, links);
+    pub fn new(
+        disk: &dyn Disk,
+        base: impl AsRef<Text>,
+        text: impl AsRef<Text>,
+        follow_last: bool,
+        links: &Links,
+    ) -> Self {
+        let real = site::resolve(disk, &base, &text, follow_last, links);
         let alias = Some(site::lexical(base, text)).filter(|alias| *alias != real);
-        Self { sketch: site::Sketch::of(alias.as_deref().into_iter().chain([real.as_str()])), real, alias }
+        Self { sketch: site::Sketch::of(alias.iter().chain([&real]).map(|name| name.encoded())), real, alias }
     }
 
     /// The real path, then the alias.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.real.as_str()).chain(self.alias.as_deref())
+    pub fn names(&self) -> impl Iterator<Item = &Text> {
+        std::iter::once(&*self.real).chain(self.alias.as_deref())
     }
 }

@@ -31,6 +31,11 @@ impl Request {
         }
     }
 
+    /// The shell text that would start a program with `argv`.
+    pub fn quoted(argv: &[&str]) -> String {
+        shlex::Quoter::new().allow_nul(true).join(argv.iter().copied()).unwrap_or_default()
+    }
+
     pub fn is_shell(&self) -> bool {
         self.server.is_none() && self.tool == SHELL
     }

@@ -1,43 +1,86 @@
-//! Words as a program will receive them. What only running could tell is left as a hole in the text.
+//! Words as a program will receive them: text with holes, and where that text comes from.
 
-use crate::base::wildcard;
+use std::borrow::Cow;
 
-/// A hole that may hold anything. No argument can contain NUL, so it cannot be typed.
-pub const ANY: char = '\0';
-/// A hole that holds one plain name: no option, no `..`, no spaces.
-pub const NAME: char = '\u{fdd0}';
-/// A hole that holds digits.
-pub const NUMBER: char = '\u{fdd1}';
-/// A hole that holds the way down from a folder to something that a search found in it.
-pub const BELOW: char = '\u{fdd2}';
-pub const HOLES: [char; 4] = [ANY, NAME, NUMBER, BELOW];
-pub const UNKNOWN_ORIGIN: &str = "?";
+use super::text::{Hole, Text, TextBuf};
 
-/// Text with holes, and where the holes come from. It stands for an argument, a variable's value or a stream.
+/// It stands for an argument, a variable's value or a stream.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Word {
-    pub text: String,
-    /// The commands (`gh auth token`) and environment variables (`$TOKEN`) that produced it.
-    pub origins: Vec<String>,
+    pub text: TextBuf,
+    /// What produced it. Rules use this to see that a secret reaches `curl`, or that a download reaches `sh`.
+    pub origins: Vec<Origin>,
     /// Its wildcards were not quoted, so it stands for the files that they match.
     pub globbed: bool,
+}
+
+/// Where some text comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    Unknown,
+    /// The variable of the environment with this name.
+    Variable(String),
+    /// The content of the file at this real path.
+    File(TextBuf),
+    /// The output of a program, which is given with its first operands: `gh auth token`.
+    Output(TextBuf),
+}
+
+impl Origin {
+    /// What the patterns of `fed_by` and `code_from` are matched against.
+    pub fn spelled(&self) -> Cow<'_, str> {
+        match self {
+            Self::Unknown => "?".into(),
+            Self::Variable(name) => format!("${name}").into(),
+            Self::File(path) => format!("< {}", path.encoded()).into(),
+            Self::Output(command) => command.encoded().into(),
+        }
+    }
+
+    pub fn file(&self) -> Option<&Text> {
+        match self {
+            Self::File(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The path or the command, which may have holes of its own.
+    pub fn text(&self) -> Option<&TextBuf> {
+        match self {
+            Self::File(text) | Self::Output(text) => Some(text),
+            Self::Unknown | Self::Variable(_) => None,
+        }
+    }
+
+    /// See [`Text::emptied`].
+    pub fn emptied(&self) -> Self {
+        match self {
+            Self::File(path) => Self::File(path.emptied()),
+            Self::Output(command) => Self::Output(command.emptied()),
+            Self::Unknown | Self::Variable(_) => self.clone(),
+        }
+    }
+
+    pub fn is_variable(&self) -> bool {
+        matches!(self, Self::Variable(_))
+    }
 }
 
 impl Word {
     /// Enough for any real pipeline, and keeps a long one linear.
     const MOST_ORIGINS: usize = 32;
 
-    pub fn new(text: impl Into<String>) -> Self {
+    pub fn new(text: impl Into<TextBuf>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 
     pub fn any() -> Self {
-        Self::from_origin(UNKNOWN_ORIGIN)
+        Self::from_origin(Origin::Unknown)
     }
 
-    /// Unknown text from a command or a variable of the environment.
-    pub fn from_origin(origin: impl Into<String>) -> Self {
-        Self { text: ANY.into(), origins: vec![origin.into()], globbed: false }
+    /// Text of which only the origin is known.
+    pub fn from_origin(origin: Origin) -> Self {
+        Self { text: Hole::Any.into(), origins: vec![origin], globbed: false }
     }
 
     /// Unknown text made from this.
@@ -50,37 +93,43 @@ impl Word {
     pub fn join<'a>(words: impl IntoIterator<Item = &'a Word>, separator: &str) -> Self {
         let mut joined = Self::default();
         for (position, word) in words.into_iter().enumerate() {
-            joined.text.push_str(if position == 0 { "" } else { separator });
+            joined.text.push(if position == 0 { "" } else { separator });
             joined.append(word);
         }
         joined
     }
 
     /// Other text with the same origins.
-    pub fn with_text(&self, text: impl Into<String>) -> Self {
+    pub fn with_text(&self, text: impl Into<TextBuf>) -> Self {
         Self { text: text.into(), origins: self.origins.clone(), globbed: self.globbed }
     }
 
+    /// The one string that it certainly is.
     pub fn known(&self) -> Option<&str> {
-        (!self.globbed && !has_holes(&self.text)).then_some(&self.text)
+        self.text.known().filter(|_| !self.globbed)
     }
 
     /// Whether nothing at all is known of the text.
     pub fn is_any(&self) -> bool {
-        !self.text.is_empty() && self.text.chars().all(|character| character == ANY)
+        self.text.is_any()
     }
 
     pub fn is_number(&self) -> bool {
-        !self.text.is_empty() && self.text.chars().all(|digit| digit.is_ascii_digit() || digit == NUMBER)
+        self.text.is_number()
+    }
+
+    /// Whether all that is unknown in it is the value that the environment gives the variable `name`.
+    pub fn comes_only_from(&self, name: &str) -> bool {
+        matches!(self.origins.as_slice(), [Origin::Variable(only)] if only == name)
     }
 
     pub fn append(&mut self, other: &Word) {
-        self.text.push_str(&other.text);
+        self.text.push(&other.text);
         self.add_origins(&other.origins);
         self.globbed |= other.globbed;
     }
 
-    pub fn add_origins(&mut self, origins: &[String]) {
+    pub fn add_origins(&mut self, origins: &[Origin]) {
         for origin in origins {
             if self.origins.len() < Self::MOST_ORIGINS && !self.origins.contains(origin) {
                 self.origins.push(origin.clone());
@@ -89,49 +138,6 @@ impl Word {
     }
 }
 
-pub fn has_holes(text: &str) -> bool {
-    is_computed(text) || (!text.is_ascii() && text.contains(HOLES))
-}
-
-pub fn is_computed(text: &str) -> bool {
-    text.contains(ANY)
-}
-
-/// The text with its holes drawn for a person.
-pub fn shown(text: &str) -> String {
-    if !has_holes(text) {
-        return text.into();
-    }
-    text.replace(ANY, "…").replace([NAME, NUMBER], "*").replace(BELOW, "**")
-}
-
-/// A shell glob as text with holes: `src/*.rs` has a hole for the name.
-pub fn with_holes(glob: &str) -> String {
-    let mut text = String::new();
-    let mut rest = glob;
-    while let Some(start) = rest.find(['*', '?', '[']) {
-        let (plain, wildcard) = rest.split_at(start);
-        let class_end = wildcard.strip_prefix('[').and_then(|class| class.find([']', '/']));
-        text.push_str(plain);
-        text.push(NAME);
-        rest = wildcard
-            .get(1 + class_end.filter(|end| wildcard.as_bytes().get(end + 1) == Some(&b']')).map_or(0, |end| end + 1)..)
-            .unwrap_or_default();
-    }
-    text + rest
-}
-
 pub fn base_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
-}
-
-/// Whether filling the holes of `word` could give `text`.
-pub fn could_be(word: &str, text: &str) -> bool {
-    // What stands between two computed stretches may be a guess.
-    match (word.split_once(ANY), word.rsplit_once(ANY)) {
-        (Some((start, _)), Some((_, end))) => {
-            wildcard::matches_pieces(start.split(HOLES).chain(end.split(HOLES)), text)
-        }
-        _ => wildcard::matches_pieces(word.split(HOLES), text),
-    }
+    Text::new(path).base_name().encoded()
 }

@@ -1,10 +1,11 @@
 //! The rules worth trying on a part. Built-in ones are looked up under the keys that the build script filed them by.
 
 use super::{Fallback, Layer, Policy, Rule, RuleSet, Rules};
+use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, Invocation};
 use crate::model::schema::IndexKey;
-use crate::model::{built_in, word};
+use crate::model::word::Origin;
 
 #[derive(Clone, Copy)]
 pub struct Candidate<'a> {
@@ -90,7 +91,7 @@ fn add_for_command(invocation: &Invocation, positions: &mut Vec<usize>) {
     let features = [
         (IndexKey::RunsScript, invocation.script.is_some()),
         (IndexKey::SetsVariable, !invocation.assignments.is_empty()),
-        (IndexKey::IsFed, invocation.input.origins != [word::UNKNOWN_ORIGIN]),
+        (IndexKey::IsFed, invocation.input.origins != [Origin::Unknown]),
         (IndexKey::RunsOutput, !invocation.code_from.is_empty()),
     ];
     for (key, is_present) in features {
@@ -98,14 +99,14 @@ fn add_for_command(invocation: &Invocation, positions: &mut Vec<usize>) {
             positions.extend(built_in::rules_under(key));
         }
     }
-    let program = &invocation.program;
+    let program = invocation.program.encoded();
     positions.extend(built_in::rules_under(IndexKey::Program(program)));
     // The subcommand is the first operand that is not an option's value. In `tool --unknown a b` it may be `a` or `b`.
     for operand in &invocation.operands {
-        if word::is_computed(&operand.text) {
+        if operand.text.is_computed() {
             return positions.extend(built_in::rules_under_any_subcommand(program));
         }
-        positions.extend(built_in::rules_under(IndexKey::Subcommand(program, &operand.text)));
+        positions.extend(built_in::rules_under(IndexKey::Subcommand(program, operand.text.encoded())));
         if !operand.may_be_value {
             return;
         }

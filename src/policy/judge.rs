@@ -24,6 +24,11 @@ impl Policy {
         analysis::of_request(request, site, &self.catalog, self.author)
     }
 
+    /// All that a program does that is started with `argv`.
+    pub fn analyse_argv(&self, argv: &[&str], site: &Site) -> Analysis {
+        analysis::of_argv(argv, site, &self.catalog)
+    }
+
     /// The verdict on a request that an agent makes directly, for callers that have no use for the analysis.
     pub fn judge(&self, request: &Request, site: &Site) -> Verdict {
         self.judge_analysis(&self.analyse(request, site), request, site, JudgingMode::Direct)

@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use super::matchers::structured::with_empty_holes;
 use super::matchers::text::Subject;
 use super::rule::{Matcher, Rule};
 use super::{Match, Policy, candidates};
@@ -12,7 +11,6 @@ use crate::model::decision::Decision;
 use crate::model::parts::{Action, Invocation, Part, Scrutiny};
 use crate::model::request::{Request, SHELL};
 use crate::model::site::Site;
-use crate::model::word;
 
 /// The request, its site and the policy: what matching needs besides a rule and a part.
 pub struct MatchContext<'a> {
@@ -47,7 +45,7 @@ impl<'a> PreparedPart<'a> {
 
     /// The command's spellings if all that is computed in it is empty.
     fn emptied(&self, invocation: &Invocation) -> &[Subject] {
-        let spellings = || with_empty_holes(invocation).map(|known| Subject::broad(self.part, &known));
+        let spellings = || invocation.emptied().map(|known| Subject::broad(self.part, &known));
         self.emptied.get_or_init(|| spellings().unwrap_or_default())
     }
 }
@@ -143,14 +141,14 @@ fn sets_only(rule: &Rule, invocation: &Invocation) -> bool {
     let is_named = |name: &str| rule.spec.sets.strs().any(|pattern| wildcard::matches(pattern, name));
     invocation.program.is_empty()
         && invocation.assignments == invocation.words
-        && invocation.assignments.iter().all(|own| own.split('=').next().is_some_and(is_named))
+        && invocation.assignments.iter().all(|own| own.encoded().split('=').next().is_some_and(is_named))
 }
 
 /// Why ordinary allow rules do not reach the part.
 pub fn caveat(part: &Part) -> Option<String> {
     match &part.action {
         Action::Run(invocation) => invocation.caveat.clone().or(invocation.unsafe_assignment.clone()),
-        Action::File(file) if word::is_computed(&file.path.real) => Some("the file's name is computed".into()),
+        Action::File(file) if file.path.real.is_computed() => Some("the file's name is computed".into()),
         Action::File(_) | Action::Call | Action::Unknown(_) => None,
     }
 }

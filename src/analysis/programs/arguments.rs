@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 
 use super::Catalog;
 use super::catalog::without_tag;
-use super::options::{Declared, Scope, Takes};
+use super::options::{Declared, Options, Takes};
 use crate::base::limits;
 use crate::base::wildcard;
 use crate::model::parts::{Flag, Operand};
 use crate::model::schema::{Operands, Role, Variant};
-use crate::model::word::{self, ANY, Word};
+use crate::model::text::{Hole, Text};
+use crate::model::word::Word;
 
 #[derive(Default)]
 pub struct Scan<'a> {
-    pub scope: Scope<'a>,
+    pub scope: Options<'a>,
     pub program: String,
     pub operands: Vec<Operand>,
     pub flags: Vec<Flag>,
@@ -67,18 +68,18 @@ pub fn scan<'a>(name: &str, words: &[Word], catalog: &'a Catalog) -> Scan<'a> {
     }
     let mut at = 1;
     while let Some(word) = words.get(at).filter(|_| scan.tail.is_none() && scan.flags.len() <= limits::WORDS.most) {
-        let text = word.text.as_str();
+        let text = &*word.text;
         let takes_plus = || scan.scope.any(|own| own.shell) || (at == 1 && scan.scope.find("+").is_some());
         let is_option = text.len() > 1 && (text.starts_with('-') || (text.starts_with('+') && takes_plus()));
-        let is_bundle = at == 1 && !word::is_computed(text) && scan.scope.any(|own| own.bundled_first);
-        if !scan.options_ended && (text.starts_with(ANY) || (is_option && word::is_computed(option_name(text)))) {
+        let is_bundle = at == 1 && !text.is_computed() && scan.scope.any(|own| own.bundled_first);
+        if !scan.options_ended && (text.starts_with(Hole::Any) || (is_option && option_name(text).is_computed())) {
             scan.open_flags.push(at);
         }
         if scan.options_ended || !(is_option || is_bundle) {
             scan.operand(at, word, catalog);
         } else if text == "--" {
             (scan.options_ended, scan.after_unknown, scan.harmless_globals) = (true, false, false);
-            scan.add_flag(text, None, None);
+            scan.add_flag("--", None, None);
         } else {
             at = scan.option(at, word, words);
         }
@@ -87,7 +88,7 @@ pub fn scan<'a>(name: &str, words: &[Word], catalog: &'a Catalog) -> Scan<'a> {
     scan
 }
 
-fn option_name(text: &str) -> &str {
+fn option_name(text: &Text) -> &Text {
     text.split_once('=').map_or(text, |(name, _)| name)
 }
 
@@ -131,7 +132,7 @@ impl<'a> Scan<'a> {
     }
 
     fn operand(&mut self, at: usize, word: &Word, catalog: &'a Catalog) {
-        let text = word.text.as_str();
+        let text = word.text.encoded();
         let after_unknown = std::mem::take(&mut self.after_unknown);
         if self.keyword_operand(at, word) {
             return;
@@ -139,13 +140,14 @@ impl<'a> Scan<'a> {
         if self.operands.is_empty() && at > 1 && self.harmless_globals {
             self.past_globals = Some(at);
         }
-        let after_computed = !self.options_ended && self.operands.last().is_some_and(|last| last.text.starts_with(ANY));
+        let after_computed =
+            !self.options_ended && self.operands.last().is_some_and(|last| last.text.starts_with(Hole::Any));
         self.operands.push(Operand { text: text.into(), may_be_value: after_unknown || after_computed });
         self.scope.past_operand = true;
         if self.descend(text, after_unknown, catalog) {
             return;
         }
-        match self.next_role(text) {
+        match self.next_role(&word.text) {
             Some(Role::Assignment) => {
                 self.values.push(Value { at, spellings: "", role: Role::Assignment, word: word.clone() })
             }
@@ -165,8 +167,8 @@ impl<'a> Scan<'a> {
     /// Takes an operand such as `of=file` as an option.
     fn keyword_operand(&mut self, at: usize, word: &Word) -> bool {
         let (declared, value) = match word.text.split_once('=') {
-            Some((name, value)) if !word::is_computed(name) => (self.scope.find(&format!("{name}=")), value),
-            _ if word::is_computed(&word.text) => (self.scope.find_effectful_keyword(), "\0"),
+            Some((name, value)) if !name.is_computed() => (self.scope.find(&format!("{}=", name.encoded())), value),
+            _ if word.text.is_computed() => (self.scope.find_effectful_keyword(), Hole::Any.as_ref()),
             _ => return false,
         };
         let Some(Declared { spellings, takes: Takes::Value(role) }) = declared else { return false };
@@ -181,7 +183,7 @@ impl<'a> Scan<'a> {
             return false;
         };
         let path = format!("{parent}{text}");
-        let fixed = path.split_once(ANY).map(|(fixed, _)| fixed);
+        let fixed = Text::new(&path).around_computed().map(|(start, _)| start.encoded());
         self.open_subcommand |= !after_unknown && fixed.is_some_and(|fixed| catalog.continues(fixed));
         if let Some(found) = catalog.find(&path) {
             self.enter(found);
@@ -196,9 +198,9 @@ impl<'a> Scan<'a> {
     }
 
     /// The role of the next operand, as far as it can be known before the last one is.
-    fn next_role(&self, text: &str) -> Option<Role> {
+    fn next_role(&self, text: &Text) -> Option<Role> {
         let operands = self.roles()?;
-        let is_assignment = text.split_once('=').is_some_and(|(name, _)| !name.is_empty() && !word::is_computed(name));
+        let is_assignment = text.split_once('=').is_some_and(|(name, _)| !name.is_empty() && !name.is_computed());
         if self.options_ended && operands.repeating.is_some() && operands.roles.last() == Some(&Role::Command) {
             return Some(Role::Command);
         }
@@ -220,8 +222,8 @@ impl<'a> Scan<'a> {
             return self.take(at, "+", Some(declared), Some(word.with_text(value)), words);
         }
         let single_dash = self.scope.any(|own| own.single_dash);
-        let (name, joined) =
-            word.text.split_once('=').map_or((word.text.as_str(), None), |(name, value)| (name, Some(value)));
+        let text = word.text.encoded();
+        let (name, joined) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
         let name = name.strip_prefix('-').filter(|rest| single_dash && rest.starts_with('-')).unwrap_or(name);
         let declared = self.scope.find(name).or_else(|| self.scope.find_abbreviated(name));
         let declared = declared.or_else(|| single_dash.then(|| self.scope.find(&format!("-{name}"))).flatten());
@@ -234,7 +236,7 @@ impl<'a> Scan<'a> {
     }
 
     fn cluster(&mut self, at: usize, word: &Word, words: &[Word]) -> usize {
-        let letters = word.text.trim_start_matches(['-', '+']);
+        let letters = word.text.encoded().trim_start_matches(['-', '+']);
         // In `tar cfz a` and `bash -oe pipefail`, a letter's value is the next word even inside the cluster.
         let values_follow = letters.len() == word.text.len() || self.scope.any(|own| own.shell);
         let mut last = at;
@@ -247,7 +249,7 @@ impl<'a> Scan<'a> {
                 .filter(|rest| has_value && !values_follow && !rest.is_empty());
             last = self.take(last, &name, declared, rest.map(|rest| word.with_text(rest)), words);
             if has_value && !values_follow {
-                if rest.is_some_and(word::is_computed) {
+                if rest.is_some_and(|rest| Text::new(rest).is_computed()) {
                     self.open_flags.pop_if(|last| *last == at);
                 }
                 return last;

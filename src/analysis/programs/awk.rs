@@ -3,7 +3,7 @@
 use super::Effect;
 use crate::base::limits;
 use crate::model::parts::Access;
-use crate::model::word::{self, Word};
+use crate::model::word::Word;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token<'a> {
@@ -19,12 +19,12 @@ const KEYWORDS: [&str; 7] = ["print", "printf", "return", "case", "do", "else", 
 
 /// The effects of `program`, or why they cannot be known.
 pub fn effects(program: &Word) -> Result<Vec<Effect>, String> {
-    if word::is_computed(&program.text) {
+    if program.text.is_computed() {
         return Err("part of the awk program is computed".into());
     } else if program.text.len() > limits::SCRIPT_SIZE.most {
         return Ok(vec![Effect::Exceeds(&limits::SCRIPT_SIZE)]);
     }
-    let tokens = tokens(&program.text).ok_or("vetsh cannot read this awk program")?;
+    let tokens = tokens(program.text.encoded()).ok_or("vetsh cannot read this awk program")?;
     let mut effects = Vec::new();
     let mut caveat = None;
     // The depth of parentheses inside a `print` statement, where `>` at depth 0 redirects.

@@ -1,11 +1,12 @@
 //! From the roles of a command's words to what the command does.
 
 use super::arguments::{Scan, Tail};
-use super::{Budget, Catalog, Effect, Meaning, awk, below, environment, filters, sed, substituted};
+use super::{Catalog, Effect, Meaning, Repeats, awk, below, environment, filters, sed, substituted};
 use crate::base::limits;
 use crate::model::parts::{Access, Operand};
 use crate::model::schema::{Appends, Description, Prints, Role};
-use crate::model::word::{self, ANY, Word};
+use crate::model::text::{Hole, Text};
+use crate::model::word::Word;
 
 struct Argument {
     at: usize,
@@ -14,7 +15,8 @@ struct Argument {
 }
 
 pub fn meaning(mut scan: Scan, words: &[Word], input: &Word, catalog: &Catalog) -> Meaning {
-    let is_unheard_of = |tail: &&Tail| tail.role == Role::Module && catalog.name_of(&tail.first.text).is_none();
+    let is_unheard_of =
+        |tail: &&Tail| tail.role == Role::Module && catalog.name_of(tail.first.text.encoded()).is_none();
     let module = scan.tail.as_ref().filter(is_unheard_of).map(|tail| tail.at);
     scan.tail = scan.tail.take().map(|tail| as_script(tail, &scan, catalog));
     let open_flags = !scan.open_flags.is_empty();
@@ -26,18 +28,20 @@ pub fn meaning(mut scan: Scan, words: &[Word], input: &Word, catalog: &Catalog) 
         meaning.effects.push((0, Effect::Exceeds(&limits::WORDS)));
     }
     if scan.open_subcommand {
-        meaning.effects.push((0, Effect::Unknown(format!("the subcommand of {} is computed", scan.program))));
+        meaning
+            .effects
+            .push((0, Effect::Unknown(format!("the subcommand of {} is computed", Text::new(&scan.program).shown()))));
     }
     if let Some(tail) = &scan.tail {
         let rest = words.iter().skip(tail.at + usize::from(!tail.by_option));
         scan.operands.extend(rest.map(|word| Operand { text: word.text.clone(), may_be_value: false }));
     }
-    Meaning { program: scan.program, operands: scan.operands, flags: scan.flags, ..meaning }
+    Meaning { program: scan.program.into(), operands: scan.operands, flags: scan.flags, ..meaning }
 }
 
 /// Recasts a module or a command that is really a file of the project: `python -m app.main`, `uv run main.py`.
 fn as_script(tail: Tail, scan: &Scan, catalog: &Catalog) -> Tail {
-    let name = tail.first.text.as_str();
+    let name = tail.first.text.encoded();
     let is_runner = scan.scope.any(|own| own.runs_scripts);
     match tail.role {
         Role::Module
@@ -63,14 +67,14 @@ fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words
     } else if meaning.open_flags && scan.scope.has_effectful_option() {
         let reason = "a computed word could be an option that writes or runs";
         // What is computed before the dash may be empty.
-        let is_dashed = |word: &Word| word.text.trim_start_matches(ANY).starts_with('-');
+        let is_dashed = |word: &Word| word.text.emptied().starts_with('-');
         let is_option = scan.open_flags.iter().filter_map(|at| words.get(*at)).any(is_dashed);
         meaning.effects.extend(is_option.then(|| (0, Effect::Unknown(reason.into()))));
         meaning.caveat = Some(reason.into());
     }
     let arguments = arguments(scan, description, words);
     let destinations = arguments.iter().filter(|argument| argument.role == Role::Destination).count();
-    if Budget::new().repeat(words, destinations).is_none() {
+    if Repeats::new().repeat(words, destinations).is_none() {
         return meaning.effects.push((0, Effect::Exceeds(&limits::EXPANSION)));
     }
     for argument in &arguments {
@@ -167,7 +171,7 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
             None => vec![Effect::Exceeds(&limits::PATH)],
         },
         Role::Revision => {
-            let path = word.text.split_once(':').map_or(word.text.as_str(), |(_, path)| path);
+            let path = word.text.split_once(':').map_or(&*word.text, |(_, path)| path);
             let is_exclusion =
                 word.text.starts_with(":!") || word.text.starts_with(":^") || word.text.starts_with(":(");
             Vec::from_iter((!is_exclusion).then(|| Effect::file(Access::Read, word.with_text(path))))
@@ -180,7 +184,7 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
         Role::Setting => noting_caveat(meaning, environment::setting(word)),
         Role::Sed => noting_caveat(meaning, sed::effects(word)),
         Role::Awk => noting_caveat(meaning, awk::effects(word)),
-        Role::Unsafe => noting_caveat(meaning, Err(format!("vetsh cannot follow `{}`", word::shown(&word.text)))),
+        Role::Unsafe => noting_caveat(meaning, Err(format!("vetsh cannot follow `{}`", word.text.shown()))),
     };
     meaning.effects.extend(effects.into_iter().map(|effect| (*at, effect)));
 }
@@ -195,9 +199,9 @@ fn noting_caveat(meaning: &mut Meaning, effects: Result<Vec<Effect>, String>) ->
 /// The file in `@file`, `name=@file;type=…`, `name=<file` or `name@file`.
 fn uploaded(data: &Word) -> Option<Word> {
     let is_field = |letter: char| letter.is_alphanumeric() || "_-.[]".contains(letter);
-    let after_name = data.text.trim_start_matches(is_field);
+    let after_name = Text::new(data.text.encoded().trim_start_matches(is_field));
     let value = after_name.strip_prefix('=').unwrap_or(after_name);
-    let path = value.strip_prefix(['@', '<']).or(value.starts_with(ANY).then_some(value))?;
+    let path = value.strip_prefix(['@', '<']).or(value.starts_with(Hole::Any).then_some(value))?;
     Some(data.with_text(path.split(';').next()?)).filter(|path| path.text != "-")
 }
 
@@ -207,7 +211,7 @@ fn add_tail(meaning: &mut Meaning, scan: &Scan, tail: &Tail, description: &Descr
     let covered = !description.neutral && !tail.by_option;
     let joins = scan.roles().is_some_and(|own| own.repeating.and_then(|at| own.roles.get(at)) == Some(&Role::Shell));
     let mut effects = match tail.role {
-        Role::Script if ["-", "/dev/stdin", "/dev/fd/0"].contains(&first.text.as_str()) => {
+        Role::Script if ["-", "/dev/stdin", "/dev/fd/0"].contains(&first.text.encoded()) => {
             vec![Effect::RunsInput { shell: description.shell }]
         }
         Role::Script => vec![Effect::Script { path: first, args, shell: description.shell }],
@@ -222,7 +226,9 @@ fn add_tail(meaning: &mut Meaning, scan: &Scan, tail: &Tail, description: &Descr
                 Some(Appends::Paths) => {
                     let others = ["{/}", "{//}", "{.}", "{/.}"];
                     let unified = |word: &Word| {
-                        word.with_text(others.iter().fold(word.text.clone(), |text, other| text.replace(other, "{}")))
+                        word.with_text(
+                            others.iter().fold(word.text.encoded().to_owned(), |text, other| text.replace(other, "{}")),
+                        )
                     };
                     with_items(command.iter().map(unified).collect(), Some("{}"), &meaning.found, true)
                 }
@@ -245,12 +251,15 @@ fn add_tail(meaning: &mut Meaning, scan: &Scan, tail: &Tail, description: &Descr
 
 /// The commands that a program like xargs makes of its input.
 fn with_input(command: Vec<Word>, scan: &Scan, input: &Word) -> Option<Vec<Vec<Word>>> {
-    let named = scan.values.iter().find(|value| value.role == Role::Placeholder).map(|value| value.word.text.as_str());
+    let named = scan.values.iter().find(|value| value.role == Role::Placeholder).map(|value| value.word.text.encoded());
     let reads_elsewhere = scan.values.iter().any(|value| value.role == Role::Read);
     // Quotes, blanks and the choice of delimiter all change how text is cut up; only plain lines are certain.
-    let is_plain = !input.text.contains([ANY, ' ', '\t', '"', '\'', '\\']) && !reads_elsewhere && !scan.has_flag("-d");
+    let is_plain = !input.text.is_computed()
+        && !input.text.contains([' ', '\t', '"', '\'', '\\'])
+        && !reads_elsewhere
+        && !scan.has_flag("-d");
     let items: Vec<Word> = if is_plain {
-        Budget::new().repeat([&input.with_text("")], input.text.lines().count())?;
+        Repeats::new().repeat([&input.with_text("")], input.text.lines().count())?;
         input.text.lines().map(|line| input.with_text(line)).collect()
     } else {
         vec![input.obscured(), input.obscured()]
@@ -265,8 +274,8 @@ fn with_items(
     items: &[Word],
     appends: bool,
 ) -> Option<Vec<Vec<Word>>> {
-    match placeholder.filter(|mark| !mark.is_empty() && command.iter().any(|word| word.text.contains(mark))) {
-        Some(mark) if !items.is_empty() => substituted(&command, mark, items, &mut Budget::new()),
+    match placeholder.filter(|mark| !mark.is_empty() && command.iter().any(|word| word.text.contains(*mark))) {
+        Some(mark) if !items.is_empty() => substituted(&command, mark, items, &mut Repeats::new()),
         _ => {
             command.extend(items.iter().filter(|_| appends).cloned());
             Some(vec![command])

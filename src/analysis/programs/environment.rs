@@ -5,7 +5,8 @@ use crate::base::wildcard;
 use crate::model::built_in;
 use crate::model::schema::Strings;
 use crate::model::site::{Glob, Site};
-use crate::model::word::{self, Word};
+use crate::model::text::Text;
+use crate::model::word::Word;
 
 pub enum Variable {
     Neutral,
@@ -15,11 +16,11 @@ pub enum Variable {
 }
 
 /// The kind of the variable `name`, when `assignment` sets it.
-pub fn variable(name: &str, assignment: &str) -> Variable {
+pub fn variable(name: &str, assignment: &Text) -> Variable {
     let environment = built_in::environment();
     if listed(&environment.command_variables, name) {
         Variable::Command
-    } else if listed(&environment.harmless_assignments, assignment) {
+    } else if listed(&environment.harmless_assignments, assignment.encoded()) {
         Variable::Neutral
     } else if environment.unsafe_variables.strs().any(|entry| is_unsafe(entry, name, assignment)) {
         Variable::Unsafe
@@ -36,28 +37,29 @@ pub fn is_idle(command: &Word) -> bool {
 /// The effects of `key=value`, or why they cannot be known.
 pub fn setting(setting: &Word) -> Result<Vec<Effect>, String> {
     let environment = built_in::environment();
-    let (key, value) = setting.text.split_once('=').unwrap_or((&setting.text, ""));
-    let (key, value) = (key.to_lowercase(), setting.with_text(value));
+    let (key, value) = setting.text.split_once('=').unwrap_or((&setting.text, Text::new("")));
+    let (key, value) = (key.encoded().to_lowercase(), setting.with_text(value));
     if listed(&environment.command_settings, &key) {
         Ok(Vec::from_iter((!is_idle(&value) && value.text != "false").then(|| Effect::runs(value))))
     } else if listed(&environment.harmless_settings, &key) {
         Ok(Vec::new())
     } else {
-        Err(format!("the setting {} can change which code runs", word::shown(&key)))
+        Err(format!("the setting {} can change which code runs", Text::new(&key).shown()))
     }
 }
 
 /// Whether the absolute path `folder` holds installed programs.
-pub fn is_program_folder(folder: &str, site: &Site) -> bool {
+pub fn is_program_folder(folder: &Text, site: &Site) -> bool {
     let mut folders = built_in::environment().program_folders.strs();
-    !word::is_computed(folder) && folders.any(|glob| Glob::new(glob, false).names(folder, site))
+    !folder.is_computed() && folders.any(|glob| Glob::new(glob, false).names(folder, site))
 }
 
 /// An entry is a name, or `NAME=value` for a variable that only some values make unsafe.
-fn is_unsafe(entry: &str, name: &str, assignment: &str) -> bool {
+fn is_unsafe(entry: &str, name: &str, assignment: &Text) -> bool {
     match entry.split_once('=') {
         Some((names, _)) => {
-            wildcard::matches(names, name) && (word::is_computed(assignment) || wildcard::matches(entry, assignment))
+            wildcard::matches(names, name)
+                && (assignment.is_computed() || wildcard::matches(entry, assignment.encoded()))
         }
         None => wildcard::matches(entry, name),
     }

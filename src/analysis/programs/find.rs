@@ -1,9 +1,10 @@
 //! `find`, whose arguments are an expression and not options.
 
-use super::{Budget, Effect, Meaning, below, substituted};
+use super::{Effect, Meaning, Repeats, below, substituted};
 use crate::model::parts::{Access, Flag, Operand};
 use crate::model::schema::Prints;
-use crate::model::word::{ANY, Word};
+use crate::model::text::{Hole, TextBuf};
+use crate::model::word::Word;
 
 pub const NAMES: [&str; 2] = ["find", "gfind"];
 
@@ -71,10 +72,10 @@ struct Selection {
 pub fn interpret(words: &[Word]) -> Option<Meaning> {
     let mut meaning = Meaning { program: "find".into(), prints: Prints::Paths, recursive: true, ..Meaning::default() };
     let mut rest =
-        words.iter().enumerate().skip(1).skip_while(|(_, word)| LEADING.contains(&word.text.as_str())).peekable();
+        words.iter().enumerate().skip(1).skip_while(|(_, word)| LEADING.contains(&word.text.encoded())).peekable();
     let mut roots = Vec::new();
     while let Some((at, root)) = rest.next_if(|(_, word)| !word.text.starts_with(['-', '(', '!'])) {
-        meaning.open_flags |= root.text == ANY.to_string();
+        meaning.open_flags |= root.text == TextBuf::from(Hole::Any);
         meaning.operands.push(Operand { text: root.text.clone(), may_be_value: false });
         meaning.effects.push((at, Effect::Path(root.clone())));
         roots.push(root.clone());
@@ -82,9 +83,9 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
     if roots.is_empty() {
         roots.push(Word::new("."));
     }
-    let (mut selection, budget) = (Selection::default(), &mut Budget::new());
+    let (mut selection, budget) = (Selection::default(), &mut Repeats::new());
     while let Some((at, primary)) = rest.next() {
-        let name = primary.text.as_str();
+        let name = primary.text.encoded();
         let value = rest
             .next_if(|_| WITH_VALUE.contains(&name) || name.starts_with("-f") && name != "-false" && name != "-follow");
         let value = value.map(|(_, value)| value);
@@ -111,7 +112,7 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
             }
             "-f" | "-files0-from" => roots.push(Word::any()),
             "-printf" | "-ls" => meaning.prints = Prints::Unknown,
-            _ if name.starts_with(ANY) => meaning.open_flags = true,
+            _ if primary.text.starts_with(Hole::Any) => meaning.open_flags = true,
             _ => selection.add(name, value),
         }
     }
@@ -158,7 +159,7 @@ impl Selection {
     }
 
     /// Stand-ins for the files that have passed the tests so far.
-    fn found(&self, roots: &[Word], budget: &mut Budget) -> Option<Vec<Word>> {
+    fn found(&self, roots: &[Word], budget: &mut Repeats) -> Option<Vec<Word>> {
         let is_named = self.branch_names > 0 && !self.unnamed_branch && self.names.len() <= Self::MOST_NAMES;
         let everything = [Word { globbed: true, ..Word::new("*") }];
         let names = if self.names.is_empty() && !self.selective { everything.as_slice() } else { &self.names };

@@ -15,12 +15,13 @@ pub use catalog::Catalog;
 use crate::base::limits::{self, Limit};
 use crate::model::parts::{Access, Flag, Operand};
 use crate::model::schema::Prints;
-use crate::model::word::{self, Word};
+use crate::model::text::{Hole, TextBuf};
+use crate::model::word::Word;
 
 /// A command as its program will understand it.
 #[derive(Debug, Default)]
 pub struct Meaning {
-    pub program: String,
+    pub program: TextBuf,
     pub operands: Vec<Operand>,
     pub flags: Vec<Flag>,
     /// Each effect with the position of the word that causes it.
@@ -100,7 +101,7 @@ impl Effect {
 
 /// Reads `words`, a program and its arguments, which gets `input` on its standard input.
 pub fn interpret(words: &[Word], input: &Word, catalog: &Catalog) -> Meaning {
-    let name = words.first().map(|program| word::base_name(&program.text)).unwrap_or_default();
+    let name = words.first().map(|program| program.text.base_name().encoded()).unwrap_or_default();
     if find::NAMES.contains(&name) {
         let too_many = || Meaning { effects: vec![(0, Effect::Exceeds(&limits::EXPANSION))], ..Meaning::default() };
         return find::interpret(words).unwrap_or_else(too_many);
@@ -113,9 +114,9 @@ pub fn interpret(words: &[Word], input: &Word, catalog: &Catalog) -> Meaning {
 }
 
 /// How much text a command may still make by repeating some of its words for each of the others.
-struct Budget(usize);
+struct Repeats(usize);
 
-impl Budget {
+impl Repeats {
     fn new() -> Self {
         Self(limits::EXPANSION.most)
     }
@@ -128,12 +129,12 @@ impl Budget {
 }
 
 /// Puts each of `items` in place of `placeholder`, giving one command for each.
-fn substituted(command: &[Word], placeholder: &str, items: &[Word], budget: &mut Budget) -> Option<Vec<Vec<Word>>> {
+fn substituted(command: &[Word], placeholder: &str, items: &[Word], budget: &mut Repeats) -> Option<Vec<Vec<Word>>> {
     budget.repeat(command, items.len())?;
-    budget.repeat(items, command.iter().map(|word| word.text.matches(placeholder).count()).sum())?;
+    budget.repeat(items, command.iter().map(|word| word.text.encoded().matches(placeholder).count()).sum())?;
     let fill = |word: &Word, item: &Word| {
-        let kept: Vec<Word> = word.text.split(placeholder).map(|text| word.with_text(text)).collect();
-        let mut filled = Word::join(&kept, &item.text);
+        let kept: Vec<Word> = word.text.encoded().split(placeholder).map(|text| word.with_text(text)).collect();
+        let mut filled = Word::join(&kept, item.text.encoded());
         if kept.len() > 1 {
             filled.append(&item.with_text(""));
         }
@@ -144,5 +145,5 @@ fn substituted(command: &[Word], placeholder: &str, items: &[Word], budget: &mut
 
 /// Something that a search found below `root`.
 fn below(root: &Word) -> Word {
-    root.with_text(format!("{}/{}", root.text.trim_end_matches('/'), word::BELOW))
+    root.with_text(TextBuf::from(root.text.trim_end_matches('/')) + "/" + Hole::Below)
 }

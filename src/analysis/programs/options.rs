@@ -23,13 +23,13 @@ pub struct Declared<'a> {
 
 /// The descriptions that apply, from the program down to the subcommand.
 #[derive(Default)]
-pub struct Scope<'a> {
+pub struct Options<'a> {
     pub descriptions: Vec<&'a Description>,
     /// An operand has been seen since the last of them was entered.
     pub past_operand: bool,
 }
 
-impl<'a> Scope<'a> {
+impl<'a> Options<'a> {
     pub fn current(&self) -> Option<&'a Description> {
         self.descriptions.last().copied()
     }

@@ -3,31 +3,32 @@
 use super::Effect;
 use crate::base::limits;
 use crate::model::parts::Access;
-use crate::model::word::{self, NUMBER, Word};
+use crate::model::text::Hole;
+use crate::model::word::Word;
 
 /// The effects of `script`, or why they cannot be known.
 pub fn effects(script: &Word) -> Result<Vec<Effect>, String> {
-    if word::is_computed(&script.text) {
+    if script.text.is_computed() {
         return Err("part of the sed script is computed".into());
     }
     // Implementations differ on whether `[/]` ends a pattern, so both readings count.
     let mut effects = Vec::new();
     let mut understood = false;
     for brackets_quote in [true, false] {
-        let mut reader = Reader { rest: &script.text, brackets_quote, effects: &mut effects };
+        let mut reader = SedScript { rest: script.text.encoded(), brackets_quote, effects: &mut effects };
         understood |= reader.script().is_some();
     }
     effects.dedup();
     if understood { Ok(effects) } else { Err("vetsh cannot read this sed script".into()) }
 }
 
-struct Reader<'a> {
+struct SedScript<'a> {
     rest: &'a str,
     brackets_quote: bool,
     effects: &'a mut Vec<Effect>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SedScript<'a> {
     fn script(&mut self) -> Option<()> {
         loop {
             self.skip(|next| next.is_whitespace() || next == ';');
@@ -45,7 +46,7 @@ impl<'a> Reader<'a> {
 
     fn addresses(&mut self) -> Option<()> {
         loop {
-            self.skip(|next| next.is_ascii_digit() || next == NUMBER || "$,~+! \t".contains(next));
+            self.skip(|next| next.is_ascii_digit() || next == Hole::Number.mark() || "$,~+! \t".contains(next));
             let delimiter = match self.rest.chars().next()? {
                 '/' => self.next()?,
                 '\\' => self.next().and_then(|_| self.next())?,

@@ -4,7 +4,8 @@ use super::Author;
 use super::parameters::is_counter;
 use super::reader::Reader;
 use crate::analysis::syntax::{self, Piece, Span, is_name};
-use crate::model::word::{ANY, BELOW, NAME, NUMBER, Word};
+use crate::model::text::{Hole, Text};
+use crate::model::word::Word;
 
 /// How far a variable may name another.
 const LONGEST_CHAIN: usize = 8;
@@ -31,24 +32,30 @@ impl Reader<'_> {
 
     /// Notes what `expression` assigns. False if it could run code.
     fn follow(&mut self, expression: &Word, span: &Span, depth: usize) -> bool {
-        let text = expression.text.as_str();
+        let text = expression.text.encoded();
         let from_environment =
-            self.author == Author::Agent || expression.origins.iter().all(|origin| origin.starts_with('$'));
-        let is_unreadable =
-            expression.globbed || text.contains(['$', '`', NAME, BELOW]) || (text.contains(ANY) && !from_environment);
+            self.author == Author::Agent || expression.origins.iter().all(|origin| origin.is_variable());
+        let is_unreadable = expression.globbed
+            || text.contains(['$', '`'])
+            || expression.text.contains([Hole::Name, Hole::Below])
+            || (expression.text.is_computed() && !from_environment);
         // A value that is no expression makes bash skip the rest of the line.
         let is_malformed = depth > 0 && text.contains(['{', '}', '.', '@', '\\', '\'', '"', ';']);
-        if is_unreadable || is_malformed || depth > LONGEST_CHAIN || !self.spend(text.len()) {
+        if is_unreadable || is_malformed || depth > LONGEST_CHAIN || !self.budget.spend(text.len()) {
             return false;
         }
         let is_conditional = text.contains('?') || text.contains("&&") || text.contains("||") || depth > 0;
-        let in_name = |next: char| next.is_ascii_alphanumeric() || matches!(next, '_' | '#' | ANY | NUMBER);
+        let in_name = |next: char| {
+            next.is_ascii_alphanumeric() || ['_', '#', Hole::Any.mark(), Hole::Number.mark()].contains(&next)
+        };
         let mut rest = text;
         while let Some(start) = rest.find(in_name) {
             let (before, from_name) = rest.split_at(start);
             let (name, after) = from_name.split_at(from_name.find(|next| !in_name(next)).unwrap_or(from_name.len()));
             rest = after;
-            if name.starts_with(|first: char| first.is_ascii_digit() || first == NUMBER) || name == ANY.to_string() {
+            if name.starts_with(|first: char| first.is_ascii_digit() || first == Hole::Number.mark())
+                || Text::new(name) == Hole::Any.as_ref()
+            {
                 continue;
             }
             let change = change(before, after);
@@ -59,12 +66,14 @@ impl Reader<'_> {
             }
             if change != Change::None && !is_counter(name) {
                 let (earlier, value) = (self.state.clone(), after.split([';', ',']).next().unwrap_or_default());
-                if !self.spend(value.len() + earlier.weight()) {
+                if !self.budget.spend(value.len() + earlier.weight()) {
                     return false;
                 }
                 match change {
-                    Change::Element => self.assign_and_judge(name, vec![Word::new(NUMBER), Word::new(ANY)], span),
-                    _ => self.store(name, Word::new(NUMBER), span),
+                    Change::Element => {
+                        self.assign_and_judge(name, vec![Word::new(Hole::Number), Word::new(Hole::Any)], span)
+                    }
+                    _ => self.store(name, Word::new(Hole::Number), span),
                 }
                 if is_conditional || change == Change::Element {
                     self.state.merge(&earlier);
@@ -99,7 +108,8 @@ impl Reader<'_> {
 
     /// The variable that a builtin is told to use. Bash evaluates a subscript in it.
     pub fn variable_name<'w>(&mut self, word: &'w Word, span: &Span) -> Option<&'w str> {
-        let (name, subscript) = word.text.split_at(word.text.find('[').unwrap_or(word.text.len()));
+        let text = word.text.encoded();
+        let (name, subscript) = text.split_at(text.find('[').unwrap_or(text.len()));
         if !is_name(name) || name.is_empty() {
             self.unknown(span, "the name of a variable is computed, and a subscript in it can run code");
             return None;

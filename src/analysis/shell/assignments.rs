@@ -7,7 +7,8 @@ use crate::analysis::programs::environment::{self, Variable};
 use crate::analysis::syntax::{Assignment, Piece, Span};
 use crate::model::parts::{Action, Invocation, Scrutiny, Spelling};
 use crate::model::site;
-use crate::model::word::{self, ANY, Word};
+use crate::model::text::{Hole, Text, TextBuf};
+use crate::model::word::Word;
 
 /// What comparing a name with the lists of unsafe ones counts against the limit on expansion.
 const CLASSIFYING: usize = 16 * crate::base::limits::STEP;
@@ -17,15 +18,15 @@ const CLASSIFYING: usize = 16 * crate::base::limits::STEP;
 pub struct Assigned {
     pub names: Vec<String>,
     /// Each as `NAME=value`.
-    pub all: Vec<String>,
+    pub all: Vec<TextBuf>,
     /// Those that change which code runs, which an allow pattern must spell out.
-    pub unsafe_ones: Vec<String>,
+    pub unsafe_ones: Vec<TextBuf>,
 }
 
 impl Assigned {
     pub fn caveat(&self) -> Option<String> {
         let (name, _) = self.unsafe_ones.first()?.split_once('=')?;
-        Some(format!("setting {name} changes which code runs"))
+        Some(format!("setting {} changes which code runs", name.shown()))
     }
 }
 
@@ -68,10 +69,10 @@ impl Reader<'_> {
 
     pub fn assign(&mut self, name: &str, values: Vec<Word>, span: &Span, assigned: &mut Assigned) {
         let value = Word::join(&values, " ");
-        if !self.spend(value.text.len() + values.len() * size_of::<Word>() + CLASSIFYING) {
+        if !self.budget.spend(value.text.len() + values.len() * size_of::<Word>() + CLASSIFYING) {
             return;
         }
-        let text = format!("{name}={}", value.text);
+        let text = TextBuf::from(name) + "=" + &value.text;
         match environment::variable(name, &text) {
             Variable::Neutral if is_counter(name) => self.calculate(&value, span),
             Variable::Neutral => {}
@@ -108,7 +109,7 @@ impl Reader<'_> {
     pub fn judge_assignments(&mut self, assigned: Assigned, span: &Span) {
         let Some(caveat) = assigned.caveat() else { return };
         let invocation = Invocation {
-            spellings: vec![Spelling { text: assigned.unsafe_ones.join(" "), wrapper_length: 0 }],
+            spellings: vec![Spelling { text: TextBuf::join(&assigned.unsafe_ones, " "), wrapper_length: 0 }],
             words: assigned.unsafe_ones,
             assignments: assigned.all,
             caveat: Some(caveat),
@@ -118,10 +119,10 @@ impl Reader<'_> {
     }
 
     fn adds_only_program_folders(&self, path: &Word) -> bool {
-        let is_old_path = |entry: &str| entry == ANY.to_string() && path.origins == ["$PATH"];
-        let is_installed = |entry: &str| {
+        let is_old_path = |entry: &Text| entry == Hole::Any.as_ref() && path.comes_only_from("PATH");
+        let is_installed = |entry: &Text| {
             let mut folders = self.state.directories.iter().map(|directory| site::lexical(&directory.real, entry));
-            !word::is_computed(entry) && folders.all(|folder| environment::is_program_folder(&folder, self.site))
+            !entry.is_computed() && folders.all(|folder| environment::is_program_folder(&folder, self.site))
         };
         path.text.split(':').all(|entry| is_old_path(entry) || is_installed(entry))
     }

@@ -2,7 +2,7 @@
 
 use crate::analysis::syntax::{Operation, Piece};
 use crate::base::limits;
-use crate::model::word::{ANY, NUMBER};
+use crate::model::text::Hole;
 
 /// A longer run of numbers becomes one word that stands for them all.
 const LONGEST_SEQUENCE: u64 = 16;
@@ -124,7 +124,7 @@ fn sequence<'a>(inside: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
     let atoms = |text: String| text.chars().map(Atom::Bare).collect();
     let Some(text) = inside.iter().map(bare).collect::<Option<String>>().filter(|text| !text.contains([',', '{']))
     else {
-        return Some(vec![atoms(ANY.into())]);
+        return Some(vec![atoms(Hole::Any.mark().into())]);
     };
     let (first, last) = text.split_once("..")?;
     let (last, stepped) = last.split_once("..").map_or((last, false), |(last, _)| (last, true));
@@ -134,7 +134,7 @@ fn sequence<'a>(inside: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
         return Some(if is_short {
             (from..=to).map(|number| atoms(number.to_string())).collect()
         } else {
-            vec![atoms(NUMBER.into())]
+            vec![atoms(Hole::Number.mark().into())]
         });
     }
     match (first.parse::<char>(), last.parse::<char>()) {
@@ -143,8 +143,8 @@ fn sequence<'a>(inside: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
         {
             Some((from..=to).map(|letter| vec![Atom::Bare(letter)]).collect())
         }
-        (Ok(_), Ok(_)) => Some(vec![atoms(ANY.into())]),
-        _ if first.parse::<i64>().is_ok() && last.parse::<i64>().is_ok() => Some(vec![atoms(ANY.into())]),
+        (Ok(_), Ok(_)) => Some(vec![atoms(Hole::Any.mark().into())]),
+        _ if first.parse::<i64>().is_ok() && last.parse::<i64>().is_ok() => Some(vec![atoms(Hole::Any.mark().into())]),
         _ => None,
     }
 }

@@ -1,15 +1,17 @@
 //! The builtins that change the shell's own state, or evaluate their arguments.
 
+use std::rc::Rc;
+
 use super::assignments::Assigned;
-use super::expansion::LISTED_ARRAY;
+use super::expansion::listed_array;
 use super::launch::Launch;
-use super::nested::function_marker;
 use super::options::reshapes;
 use super::reader::Reader;
 use super::state::{POSITIONAL, State, unknown_list};
 use crate::analysis::syntax::Span;
 use crate::model::parts::Action;
-use crate::model::word::{ANY, BELOW, NUMBER, Word};
+use crate::model::text::{Hole, TextBuf};
+use crate::model::word::{Origin, Word};
 
 pub const DECLARERS: [&str; 5] = ["declare", "export", "local", "readonly", "typeset"];
 
@@ -17,26 +19,26 @@ impl Reader<'_> {
     /// Applies a builtin and gives the state for its failure. `None` for any other command.
     pub fn builtin(&mut self, launch: &Launch, part: usize) -> Option<State> {
         let (name, args) = launch.words.split_first()?;
-        let span = &launch.span;
-        match name.text.as_str() {
-            "cd" | "pushd" | "popd" => return Some(self.change_directory(&name.text, args)),
+        let (name, span) = (name.text.known()?, &launch.span);
+        match name {
+            "cd" | "pushd" | "popd" => return Some(self.change_directory(name, args)),
             "eval" => {
                 let code = args.iter().skip(usize::from(args.first().is_some_and(|first| first.text == "--")));
                 return Some(self.evaluate(&Word::join(code, " "), span, launch.scrutiny));
             }
-            "echo" | "printf" => self.print_builtin(&name.text, args, span),
+            "echo" | "printf" => self.print_builtin(name, args, span),
             "exit" if args.len() <= 1 && args.iter().all(Word::is_number) => self.state.reachable = false,
             "break" | "continue" | "return" => self.jump(),
-            "read" | "mapfile" | "readarray" | "getopts" | "wait" => self.receive(&name.text, args, span),
+            "read" | "mapfile" | "readarray" | "getopts" | "wait" => self.receive(name, args, span),
             "let" => args.iter().for_each(|expression| self.calculate(expression, span)),
             "test" | "[" => self.test(args, span),
             "unset" => self.unset(args, span, part),
-            "set" | "shopt" | "shift" => self.configure(&name.text, args, span),
+            "set" | "shopt" | "shift" => self.configure(name, args, span),
             "trap" => self.trap(args, span),
             "alias" if args.iter().any(|arg| arg.known().is_none_or(|text| text.contains('='))) => {
                 self.unknown(span, "an alias changes how the text after it is read");
             }
-            "hash" | "enable" | "fc" | "compgen" | "complete" | "bind" | "jobs" if reroutes(&name.text, args) => {
+            "hash" | "enable" | "fc" | "compgen" | "complete" | "bind" | "jobs" if reroutes(name, args) => {
                 self.unknown(span, "this builtin runs its arguments, or changes what a name runs");
             }
             declarer if DECLARERS.contains(&declarer) => self.declare(declarer, args, span, part),
@@ -53,28 +55,28 @@ impl Reader<'_> {
             self.unknown(span, "this attribute changes what later assignments to the variable do");
         }
         if operands.is_empty() || letters.contains(['f', 'F', 'p']) {
-            self.print(&Word::from_origin(declarer));
+            self.print(&Word::from_origin(Origin::Output(declarer.into())));
         }
         let (mut assigned, before) = (Assigned::default(), self.state.clone());
         for operand in operands.iter().filter(|operand| !letters.contains(['f', 'F']) && operand.text != "-") {
-            let (target, value) = operand
-                .text
-                .split_once('=')
-                .map_or((operand.text.as_str(), None), |(target, value)| (target, Some(value)));
+            let (target, value) =
+                operand.text.split_once('=').map_or((&*operand.text, None), |(target, value)| (target, Some(value)));
             let named = operand.with_text(target.trim_end_matches('+'));
             let Some(name) = self.variable_name(&named, span) else { continue };
             // For an array, bash parses a value in parentheses again, however it was quoted.
-            if value
-                .is_some_and(|value| value.starts_with('(') || (value.starts_with(ANY) && letters.contains(['a', 'A'])))
-            {
+            if value.is_some_and(|value| {
+                value.starts_with('(') || (value.starts_with(Hole::Any) && letters.contains(['a', 'A']))
+            }) {
                 self.unknown(span, "bash expands this array's text a second time");
             }
             let is_local = !["export", "readonly"].contains(&declarer);
-            if let Some(locals) = self.locals.last_mut().filter(|_| is_local) {
-                locals.push(name.into());
+            if is_local {
+                self.functions.declare_local(name);
             }
             match value {
-                Some(LISTED_ARRAY) => self.assign(name, unknown_list([operand]), span, &mut assigned),
+                Some(value) if *value == *listed_array() => {
+                    self.assign(name, unknown_list([operand]), span, &mut assigned)
+                }
                 Some(value) => {
                     let values =
                         self.with_first(name, operand.with_text(value), target.ends_with('+'), target.contains('['));
@@ -88,7 +90,7 @@ impl Reader<'_> {
             }
         }
         // Outside a function `local` fails, `-A` fails on a list, and `-p` only prints.
-        if (declarer == "local" && self.locals.is_empty()) || letters.contains(['p', 'g', 'A']) {
+        if (declarer == "local" && !self.functions.is_in_call()) || letters.contains(['p', 'g', 'A']) {
             self.state.merge(&before);
         }
         self.note_assignments(assigned, part);
@@ -106,11 +108,11 @@ impl Reader<'_> {
         let (options, operands) = split_options(args, "");
         let mut assigned = Assigned::default();
         for operand in operands {
-            self.state.set(&function_marker(&operand.text), [Word::any()]);
+            Rc::make_mut(&mut self.state.defined_functions).remove(operand.text.encoded());
             let only_functions = options.iter().any(|(letter, _)| *letter == 'f') && operand.known().is_some();
             if let Some(name) = (!only_functions).then(|| self.variable_name(operand, span)).flatten() {
                 self.state.blur(name, &[]);
-                assigned.all.push(format!("{name}="));
+                assigned.all.push(TextBuf::from(name) + "=");
             }
         }
         self.note_assignments(assigned, part);
@@ -137,14 +139,14 @@ impl Reader<'_> {
             _ => value_of('a').chain(operands.iter().cloned()).collect(),
         };
         let line = self.input.with_text(self.input.text.trim_end_matches('\n'));
-        let is_found_path = line.text.contains(BELOW) && !line.text.contains([ANY, '\n']);
+        let is_found_path = line.text.contains(Hole::Below) && !line.text.is_computed() && !line.text.contains('\n');
         let takes_lines =
             builtin == "read" && targets.len() == 1 && options.iter().all(|(letter, _)| "rd".contains(*letter));
         let value = if takes_lines && is_found_path { line } else { self.input.obscured() };
         let is_list = matches!(builtin, "mapfile" | "readarray") || value_of('a').next().is_some();
         for target in &targets {
             if let Some(name) = self.variable_name(target, span) {
-                match is_list || name != target.text {
+                match is_list || target.text != name {
                     true => self.assign_and_judge(name, unknown_list([&value]), span),
                     false => self.store(name, value.clone(), span),
                 }
@@ -157,7 +159,9 @@ impl Reader<'_> {
             match pair {
                 [operator, name] if operator.text == "-v" => drop(self.variable_name(name, span)),
                 [operator, name]
-                    if operator.text.contains(ANY) && name.text.contains('[') && name.text.contains(['$', '`']) =>
+                    if operator.text.contains(Hole::Any)
+                        && name.text.contains('[')
+                        && name.text.contains(['$', '`']) =>
                 {
                     self.unknown(span, "a computed operator could evaluate this subscript");
                 }
@@ -182,17 +186,19 @@ impl Reader<'_> {
         let is_reshaping = |name: &Word| {
             [true, false].into_iter().any(|on| may_turn(on) && name.known().is_none_or(|name| reshapes(name, on)))
         };
-        if options.iter().any(|(letter, _)| matches!(*letter, 'k' | 'H' | ANY)) || named.into_iter().any(is_reshaping) {
+        if options.iter().any(|(letter, _)| ['k', 'H', Hole::Any.mark()].contains(letter))
+            || named.into_iter().any(is_reshaping)
+        {
             self.unknown(span, "this option changes how the text after it is read");
         }
         // A lone `-` ends the options too, but keeps the parameters if nothing follows.
         let has_ended = args.iter().rev().nth(operands.len()).is_some_and(|last| last.text == "--");
-        let is_dash = |first: &Word| !has_ended && matches!(first.text.as_str(), "-" | "+");
+        let is_dash = |first: &Word| !has_ended && matches!(first.text.encoded(), "-" | "+");
         let operands = operands.split_first().filter(|(first, _)| is_dash(first)).map_or(operands, |(_, rest)| rest);
         if builtin == "set" && (!operands.is_empty() || has_ended) {
             self.state.set(POSITIONAL, operands);
         } else if operands.is_empty() {
-            self.print(&Word::from_origin(builtin));
+            self.print(&Word::from_origin(Origin::Output(builtin.into())));
         }
     }
 
@@ -208,8 +214,9 @@ impl Reader<'_> {
 }
 
 fn reroutes(builtin: &str, args: &[Word]) -> bool {
-    let has_any =
-        |letters: &str| split_options(args, "").0.iter().any(|(letter, _)| letters.contains(*letter) || *letter == ANY);
+    let has_any = |letters: &str| {
+        split_options(args, "").0.iter().any(|(letter, _)| letters.contains(*letter) || *letter == Hole::Any.mark())
+    };
     match builtin {
         "hash" => has_any("p"),
         "jobs" => has_any("x"),
@@ -225,10 +232,11 @@ pub fn split_options<'w>(args: &'w [Word], with_values: &str) -> (Vec<(char, Opt
     let (mut options, mut rest) = (Vec::new(), args);
     while let Some((word, after)) = rest.split_first() {
         let Some(letters) =
-            word.text.strip_prefix(['-', '+']).filter(|letters| !letters.is_empty() && !letters.contains(NUMBER))
+            word.text.strip_prefix(['-', '+']).filter(|letters| !letters.is_empty() && !letters.contains(Hole::Number))
         else {
             break;
         };
+        let letters = letters.encoded();
         rest = after;
         if word.text == "--" {
             break;

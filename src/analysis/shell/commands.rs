@@ -6,7 +6,6 @@ use super::launch::Launch;
 use super::reader::Reader;
 use super::state::State;
 use crate::analysis::syntax::{self, Assignment, Command, Piece, is_name};
-use crate::model::parts::Scrutiny;
 
 impl Reader<'_> {
     pub fn simple_command(&mut self, command: &Command, assignments: &[Assignment], written: &[syntax::Word]) -> State {
@@ -29,17 +28,8 @@ impl Reader<'_> {
             assignments.iter().for_each(|assignment| reader.assignment(assignment, &mut assigned));
             let temporary = assigned.names.clone();
             let may_last =
-                words.first().is_some_and(|first| declares || ["eval", ".", "source"].contains(&first.text.as_str()));
-            let launch = Launch {
-                words,
-                spans,
-                span: command.span.clone(),
-                assigned,
-                scrutiny: Scrutiny::Full,
-                wrappers: Vec::new(),
-                caveat: None,
-                in_shell: true,
-            };
+                words.first().is_some_and(|first| declares || ["eval", ".", "source"].contains(&first.text.encoded()));
+            let launch = Launch { assigned, ..Launch::new(words, spans, command.span.clone()) };
             let mut failed = reader.function_or_program(launch);
             for (state, name) in [&mut reader.state, &mut failed].into_iter().zip([&temporary; 2]) {
                 for name in name {
@@ -65,7 +55,7 @@ impl Reader<'_> {
 
     fn function_or_program(&mut self, launch: Launch) -> State {
         let Some((name, args)) = launch.words.split_first() else { return self.state.clone() };
-        if !self.call(&name.text, args, &launch.span) {
+        if !self.call(name.text.encoded(), args, &launch.span) {
             return self.launch(launch);
         }
         self.judge_assignments(launch.assigned, &launch.span);

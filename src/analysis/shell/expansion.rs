@@ -3,19 +3,21 @@
 use std::rc::Rc;
 
 use super::braces::{self, Atom};
-use super::output::{GUESS_END, GUESS_START};
 use super::reader::Reader;
 use super::state::{State, unknown_list};
 use crate::analysis::syntax::{self, Piece, Span, is_name};
 use crate::base::limits;
 use crate::model::parts::Scrutiny;
-use crate::model::word::{self, ANY, NUMBER, Word};
+use crate::model::text::{Hole, TextBuf};
+use crate::model::word::{self, Word};
 
 /// What a process substitution is replaced with.
 pub const PIPE_PATH: &str = "/dev/fd/63";
 
-/// What the `(…)` in `declare a=(…)` is replaced with. Nothing else expands to it.
-pub const LISTED_ARRAY: &str = "\u{fdd2}\0";
+/// What the `(…)` in `declare a=(…)` is replaced with. Nothing else expands to these two holes side by side.
+pub fn listed_array() -> TextBuf {
+    TextBuf::from(Hole::Below) + Hole::Any
+}
 
 /// The words built so far.
 pub struct Fields {
@@ -40,7 +42,7 @@ impl Fields {
 
     fn push_text(&mut self, text: &str, quoted: bool) {
         let current = self.current.get_or_insert_default();
-        current.text.push_str(text);
+        current.text.push(text);
         self.opens_class |= text.contains('[');
         let closes_class = self.opens_class && text.contains(']');
         current.globbed |= self.splits && !quoted && (text.contains(['*', '?']) || closes_class);
@@ -51,12 +53,11 @@ impl Fields {
         if quoted || !self.splits {
             return self.push(value);
         }
-        let is_guess = value.text.contains(GUESS_START) && value.text.contains(GUESS_END);
+        let is_guess = value.text.holds_guess();
         let obscured = (self.custom_separators || is_guess).then(|| value.obscured());
         let value = obscured.as_ref().unwrap_or(value);
-        // A hole may hold any number of words, which two holes that meet stand for.
-        let spread = value.text.replace(ANY, "\0 \0");
-        for (position, text) in spread.split([' ', '\t', '\n']).enumerate() {
+        let spread = value.text.spread();
+        for (position, text) in spread.encoded().split([' ', '\t', '\n']).enumerate() {
             if self.done.len() > limits::WORDS.most {
                 return;
             } else if position > 0 {
@@ -73,7 +74,7 @@ impl Fields {
         self.splits && self.current.as_ref().is_some_and(|word| !word.text.is_empty())
     }
 
-    /// Parts two elements of an array.
+    /// Ends one element of an array, before the next.
     pub fn separate(&mut self) {
         if self.splits { self.end_word() } else { self.push_text(" ", true) }
     }
@@ -81,7 +82,7 @@ impl Fields {
     fn end_word(&mut self) {
         let may_vanish = std::mem::take(&mut self.may_vanish);
         match self.current.take() {
-            Some(word) if may_vanish && word.text.chars().all(|own| own == ANY) => {
+            Some(word) if may_vanish && !word.text.has_known_part() => {
                 self.done.extend([word.obscured(), word.obscured()])
             }
             word => self.done.extend(word),
@@ -111,12 +112,12 @@ impl Reader<'_> {
 
     fn expand_listed(&mut self, word: &syntax::Word, is_argument: bool) -> Vec<Word> {
         let mut fields = self.fields(true);
-        // Bash forgets to split a word in which a lone `$` follows an expansion.
+        // Bash does not split `$x$` into words as it does `$x`, so where such a word splits is left unknown.
         let mut after_expansion =
             word.pieces.iter().skip_while(|piece| matches!(piece, Piece::Bare(_) | Piece::Quoted(_)));
         fields.custom_separators |=
             after_expansion.any(|piece| matches!(piece, Piece::Bare(text) if text.contains('$')));
-        if self.is_exhausted() {
+        if self.budget.is_exhausted() {
             return Vec::new();
         } else if !braces::has_braces(&word.pieces) {
             fields.is_argument = is_argument;
@@ -125,16 +126,16 @@ impl Reader<'_> {
             self.braced(word, &mut fields);
         }
         fields.end_word();
-        self.within(&limits::WORDS, fields.done.len());
-        self.spend(fields.done.len() * size_of::<Word>());
+        self.budget.within(&limits::WORDS, fields.done.len());
+        self.budget.spend(fields.done.len() * size_of::<Word>());
         fields.done
     }
 
     fn braced(&mut self, word: &syntax::Word, fields: &mut Fields) {
         let mut steps = 0;
         let alternatives = braces::expand(&word.pieces, &mut steps);
-        self.within(&limits::BRACES, steps);
-        self.spend(steps * size_of::<Atom>());
+        self.budget.within(&limits::BRACES, steps);
+        self.budget.spend(steps * size_of::<Atom>());
         if let Some(alternatives) = alternatives {
             alternatives.iter().for_each(|atoms| self.atoms(atoms, &word.span, fields));
         } else {
@@ -183,7 +184,7 @@ impl Reader<'_> {
 
     /// Adds unquoted text, expanding a tilde at the start of a word or of an assignment's value.
     fn bare(&mut self, text: &str, is_first: bool, is_last: bool, fields: &mut Fields) {
-        self.spend(text.len());
+        self.budget.spend(text.len());
         if !text.contains('~') {
             return fields.push_text(text, false);
         }
@@ -225,7 +226,7 @@ impl Reader<'_> {
         match piece {
             Piece::Bare(text) => fields.push_text(text, false),
             Piece::Quoted(text) => {
-                self.spend(text.len());
+                self.budget.spend(text.len());
                 fields.push_text(text, true);
             }
             Piece::Parameter { parameter, quoted } => {
@@ -242,13 +243,15 @@ impl Reader<'_> {
                 let printed = self.capture(|reader| reader.list(body));
                 self.input = outer_input;
                 fields.push(&Word { origins: printed.origins.clone(), ..Word::new(PIPE_PATH) });
-                self.changes.last_pipe = printed;
+                self.last_pipe = printed;
             }
             Piece::Arithmetic(expression) => {
                 self.nested(|reader| reader.arithmetic(expression, span));
-                fields.push(&Word::new(NUMBER));
+                fields.push(&Word::new(Hole::Number));
             }
-            Piece::Array(elements) => fields.push(&Word::join(&self.array(elements, span), "").with_text(LISTED_ARRAY)),
+            Piece::Array(elements) => {
+                fields.push(&Word::join(&self.array(elements, span), "").with_text(listed_array()))
+            }
         }
     }
 

@@ -36,7 +36,7 @@ impl Reader<'_> {
         for (connector, pipeline) in &chain.rest {
             if *connector == Connector::And {
                 let last_failed = self.pipeline(pipeline);
-                // Whoever takes the output seldom looks at the status: `$([ -n "$dry" ] && echo --dry-run)`.
+                // The output counts even if the chain fails, as in `$([ -n "$dry" ] && echo --dry-run)`.
                 self.state.merge_printed(&failed);
                 failed.merge(&last_failed);
             } else {
@@ -165,7 +165,7 @@ impl Reader<'_> {
         // A jump ends one round or all of them, so both catch it.
         self.catching_jumps(|reader| {
             for item in items {
-                if reader.is_exhausted() {
+                if reader.budget.is_exhausted() {
                     return;
                 }
                 let round = |reader: &mut Self| {
@@ -180,12 +180,12 @@ impl Reader<'_> {
 
     /// Reads a loop's body until another round would show nothing new.
     fn repeat(&mut self, round: impl Fn(&mut Self)) {
-        while self.spend(0) {
+        while self.budget.spend(0) {
             let before = self.state.clone();
             self.catching_jumps(&round);
             let after = mem::replace(&mut self.state, before.clone());
             self.state.merge(&after);
-            // Later rounds only know less, and of a script only what is certain counts.
+            // A further round would only know less. In a script that finds nothing, since only what is certain counts there.
             if self.state == before || self.source.scrutiny == Scrutiny::Script {
                 return;
             }

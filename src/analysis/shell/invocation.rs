@@ -7,23 +7,24 @@ use super::expansion::PIPE_PATH;
 use super::launch::Launch;
 use super::reader::Reader;
 use crate::analysis::programs::{Effect, Meaning, environment};
-use crate::model::parts::{Invocation, Path, Spelling};
+use crate::model::parts::{FilePath, Invocation, Spelling};
 use crate::model::site::is_within;
-use crate::model::word::{self, Word};
+use crate::model::text::{Text, TextBuf};
+use crate::model::word::{Origin, Word};
 
 impl Reader<'_> {
-    pub fn is_installed(&self, program: &str) -> bool {
+    pub fn is_installed(&self, program: &Text) -> bool {
         let Some((folder, _)) = program.rsplit_once('/') else { return true };
-        let folders = self.locate(&Word::new(format!("{folder}/")), true);
+        let folders = self.locate(&Word::new(TextBuf::from(folder) + "/"), true);
         folders.iter().all(|folder| environment::is_program_folder(&folder.real, self.site))
     }
 
     pub fn invocation(&mut self, launch: &Launch, meaning: &Meaning, installed: bool) -> Invocation {
-        let words: Vec<String> = launch.words.iter().map(|word| word.text.clone()).collect();
+        let words: Vec<TextBuf> = launch.words.iter().map(|word| word.text.clone()).collect();
         let mut input = Word::clone(&self.input);
         launch.words.iter().for_each(|word| input.add_origins(&word.origins));
         let spellings = spellings(launch, &words, meaning, installed);
-        self.spend(input.text.len() + spellings.iter().map(|spelling| spelling.text.len()).sum::<usize>());
+        self.budget.spend(input.text.len() + spellings.iter().map(|spelling| spelling.text.len()).sum::<usize>());
         Invocation {
             words,
             program: meaning.program.clone(),
@@ -52,19 +53,19 @@ impl Reader<'_> {
         let has_own_part = |effect: &Effect| !matches!(effect, Effect::Path(_) | Effect::Command { .. });
         let described = || meaning.effects.iter().filter(|(_, effect)| has_own_part(effect)).map(|(at, _)| *at);
         let described = LazyCell::new(|| described().collect::<HashSet<_>>());
-        let is_outside = |path: &Path| {
-            let folder = path.real.rsplit_once('/').map_or("/", |(folder, _)| folder);
+        let is_outside = |path: &FilePath| {
+            let folder = path.real.rsplit_once('/').map_or(Text::new("/"), |(folder, _)| folder);
             !self.site.in_workspace_or_temp(&path.real) && !environment::is_program_folder(folder, self.site)
         };
         launch.words.iter().enumerate().skip(1).any(|(at, word)| {
-            let value = word.text.split_once('=').map_or(word.text.as_str(), |(_, value)| value);
+            let value = word.text.split_once('=').map_or(&*word.text, |(_, value)| value);
             let may_lead_out = is_within(value, &self.site.home) || value.split('/').any(|name| name == "..");
             may_lead_out && !described.contains(&at) && self.locate(&word.with_text(value), true).iter().any(is_outside)
         })
     }
 
     /// The file that the command runs. Of several candidates, one outside the workspace is the one that matters.
-    fn script_of(&self, meaning: &Meaning) -> Option<Path> {
+    fn script_of(&self, meaning: &Meaning) -> Option<FilePath> {
         let located = meaning.effects.iter().flat_map(|(_, effect)| match effect {
             Effect::Script { path, .. } => self.locate(path, true),
             _ => Vec::new(),
@@ -72,7 +73,7 @@ impl Reader<'_> {
         located.max_by_key(|path| !self.site.in_workspace(&path.real))
     }
 
-    fn code_origins(&self, launch: &Launch, meaning: &Meaning) -> Vec<String> {
+    fn code_origins(&self, launch: &Launch, meaning: &Meaning) -> Vec<Origin> {
         let mut code = Word::default();
         let code_words = if meaning.program == "eval" { launch.words.len() } else { 1 };
         launch.words.iter().take(code_words).for_each(|word| code.add_origins(&word.origins));
@@ -81,7 +82,7 @@ impl Reader<'_> {
                 Effect::Code(word) | Effect::Shell { code: word, .. } => code.add_origins(&word.origins),
                 Effect::RunsInput { .. } => code.add_origins(&self.input.origins),
                 Effect::Script { path, .. } if path.text == PIPE_PATH => code.add_origins(&path.origins),
-                Effect::Script { path, .. } => code.add_origins(&self.content_origins(&self.locate(path, true))),
+                Effect::Script { path, .. } => code.add_origins(&self.files.content_origins(&self.locate(path, true))),
                 _ => {}
             }
         }
@@ -89,25 +90,23 @@ impl Reader<'_> {
     }
 }
 
-fn spellings(launch: &Launch, words: &[String], meaning: &Meaning, installed: bool) -> Vec<Spelling> {
+fn spellings(launch: &Launch, words: &[TextBuf], meaning: &Meaning, installed: bool) -> Vec<Spelling> {
     // A blank in the program's name would let it pass for another program with an argument.
     let Some((program, args)) = words.split_first().filter(|(program, _)| !program.contains([' ', '\t'])) else {
         return Vec::new();
     };
-    let spell = |program: &str, args: &[String]| {
-        [program].into_iter().chain(args.iter().map(String::as_str)).collect::<Vec<_>>().join(" ")
+    let spell = |program: &Text, args: &[TextBuf]| {
+        TextBuf::join([program].into_iter().chain(args.iter().map(|arg| &**arg)), " ")
     };
     let mut own = vec![spell(program, args)];
-    let name = if installed { word::base_name(program) } else { program };
-    own.extend((name != program).then(|| spell(name, args)));
+    let name = if installed { program.base_name() } else { program };
+    own.extend((*name != **program).then(|| spell(name, args)));
     own.extend(meaning.past_globals.and_then(|at| words.get(at..)).map(|args| spell(name, args)));
-    let assignments: String = launch.assigned.unsafe_ones.iter().map(|assignment| format!("{assignment} ")).collect();
     let mut spellings = Vec::new();
     for outermost in (0..=launch.wrappers.len()).rev() {
-        let wrappers: String = launch.wrappers.iter().skip(outermost).map(|wrapper| format!("{wrapper} ")).collect();
-        let wrapper_length = assignments.len() + wrappers.len();
-        spellings
-            .extend(own.iter().map(|own| Spelling { text: format!("{assignments}{wrappers}{own}"), wrapper_length }));
+        let before_program = launch.assigned.unsafe_ones.iter().chain(launch.wrappers.iter().skip(outermost));
+        let prefix = before_program.fold(TextBuf::default(), |prefix, text| prefix + text + " ");
+        spellings.extend(own.iter().map(|own| Spelling { text: prefix.clone() + own, wrapper_length: prefix.len() }));
     }
     spellings
 }

@@ -8,7 +8,8 @@ use crate::analysis::programs::{self, Effect, Meaning};
 use crate::analysis::syntax::Span;
 use crate::base::limits;
 use crate::model::parts::{Action, Invocation, Scrutiny};
-use crate::model::word::{self, Word};
+use crate::model::text::{Text, TextBuf};
+use crate::model::word::Word;
 
 #[derive(Clone)]
 pub struct Launch {
@@ -19,7 +20,7 @@ pub struct Launch {
     pub assigned: Assigned,
     pub scrutiny: Scrutiny,
     /// The text of each neutral wrapper around it, outermost first.
-    pub wrappers: Vec<String>,
+    pub wrappers: Vec<TextBuf>,
     /// A caveat of one of those wrappers.
     pub caveat: Option<String>,
     /// The shell itself runs it, so that it can be a builtin.
@@ -27,6 +28,12 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// A command that stands in the text itself, under no wrapper.
+    pub fn new(words: Vec<Word>, spans: Vec<Span>, span: Span) -> Self {
+        let (assigned, wrappers) = Default::default();
+        Self { words, spans, span, assigned, scrutiny: Scrutiny::Full, wrappers, caveat: None, in_shell: true }
+    }
+
     pub fn span_of(&self, at: usize) -> &Span {
         self.spans.get(at).unwrap_or(&self.span)
     }
@@ -36,7 +43,7 @@ impl Reader<'_> {
     pub fn launch(&mut self, mut launch: Launch) -> State {
         let bytes = launch.words.iter().map(|word| word.text.len()).sum();
         let is_within_limits =
-            self.within(&limits::WORDS, launch.words.len()) && self.within(&limits::ARGUMENTS, bytes);
+            self.budget.within(&limits::WORDS, launch.words.len()) && self.budget.within(&limits::ARGUMENTS, bytes);
         let Some(program) = launch.words.first().filter(|_| is_within_limits).cloned() else {
             return self.state.clone();
         };
@@ -46,7 +53,8 @@ impl Reader<'_> {
         let mut meaning = self.interpret(&launch.words);
         let outside = self.state.clone();
         self.prepare(&mut launch, &meaning);
-        if !self.spend((launch.words.len() + meaning.flags.len() + meaning.effects.len()) * size_of::<Effect>()) {
+        if !self.budget.spend((launch.words.len() + meaning.flags.len() + meaning.effects.len()) * size_of::<Effect>())
+        {
             return outside;
         }
         let installed = self.is_installed(&program.text);
@@ -81,7 +89,7 @@ impl Reader<'_> {
         failed
     }
 
-    /// A module that is a package here is the project's own code, as it would be under its full name.
+    /// `python -m app` runs the project's own code if `app` is a package here, so it is read as `python -m app.__main__`.
     fn interpret(&self, words: &[Word]) -> Meaning {
         let meaning = programs::interpret(words, &self.input, self.catalog);
         let is_here = |name: &str| {
@@ -90,7 +98,7 @@ impl Reader<'_> {
         };
         let mut words = meaning.module.map(|_| words.to_vec()).unwrap_or_default();
         match meaning.module.and_then(|at| words.get_mut(at)).filter(|name| name.known().is_some_and(is_here)) {
-            Some(name) => name.text.push_str(".__main__"),
+            Some(name) => name.text.push(".__main__"),
             None => return meaning,
         }
         programs::interpret(&words, &self.input, self.catalog)
@@ -102,12 +110,12 @@ impl Reader<'_> {
             match effect {
                 Effect::Chdir(folder) => self.state.directories = self.directories_after(folder, true),
                 Effect::Assignment(word) => {
-                    let (name, value) = word.text.split_once('=').unwrap_or((&word.text, ""));
+                    let (name, value) = word.text.split_once('=').unwrap_or((&word.text, Text::new("")));
                     let span = launch.span_of(*at).clone();
-                    self.assign(name, vec![word.with_text(value)], &span, &mut launch.assigned);
+                    self.assign(name.encoded(), vec![word.with_text(value)], &span, &mut launch.assigned);
                 }
                 Effect::Unknown(reason) => self.unknown(&launch.span, reason),
-                Effect::Exceeds(limit) => self.exceed(limit),
+                Effect::Exceeds(limit) => self.budget.exceed(limit),
                 _ => {}
             }
         }
@@ -125,11 +133,11 @@ impl Reader<'_> {
                     failed = self.wrapped(launch, meaning, *at, words, scrutiny(*covered))
                 }
                 Effect::Shell { code, args, covered } => {
-                    self.vouch_for_wrapper(launch, meaning);
+                    self.judge_shell_start(launch, meaning);
                     self.in_new_shell(args, exported, |reader| reader.evaluate(code, &span, scrutiny(*covered)));
                 }
                 Effect::RunsInput { shell: true } => {
-                    self.vouch_for_wrapper(launch, meaning);
+                    self.judge_shell_start(launch, meaning);
                     self.shell_on_input(launch);
                 }
                 Effect::Script { path, args, .. } if launch.in_shell && meaning.program == "source" => {
@@ -140,9 +148,9 @@ impl Reader<'_> {
                 }
                 Effect::Script { path, args, .. } => {
                     // Deny rules know `python manage.py flush` as `manage.py flush`.
-                    let name = path.with_text(word::base_name(&path.text));
+                    let name = path.with_text(path.text.base_name());
                     let is_no_shell = |name| self.catalog.find(name).is_none_or(|(_, own)| !own.shell);
-                    if name.known().is_some_and(is_no_shell) || (word::is_computed(&name.text) && !args.is_empty()) {
+                    if name.known().is_some_and(is_no_shell) || (name.text.is_computed() && !args.is_empty()) {
                         self.wrapped(launch, meaning, *at, &[&[name], args.as_slice()].concat(), Scrutiny::Covered);
                     }
                 }
@@ -161,14 +169,15 @@ impl Reader<'_> {
         let in_shell = outer.in_shell && stays_in_shell(&outer.words);
         let (assigned, caveat) = (outer.assigned.clone(), outer.caveat.clone().filter(|_| meaning.neutral));
         let inner = Launch { words: words.to_vec(), spans, span, assigned, scrutiny, wrappers, caveat, in_shell };
-        self.spend(size_of_val(words));
+        self.budget.spend(size_of_val(words));
         self.nested(|reader| reader.launch(inner)).unwrap_or_else(|| self.state.clone())
     }
 
     /// A neutral shell needs no allow rule, unless it is started in a way that the commands inside do not show.
-    fn vouch_for_wrapper(&mut self, launch: &Launch, meaning: &Meaning) {
+    fn judge_shell_start(&mut self, launch: &Launch, meaning: &Meaning) {
         let named = meaning.flags.iter().filter(|flag| flag.names.iter().any(|name| name.eq_ignore_ascii_case("-o")));
-        let is_reshaping = |name: &str| word::is_computed(name) || reshapes(name, true) || reshapes(name, false);
+        let is_reshaping =
+            |name: &Text| name.is_computed() || [true, false].iter().any(|on| reshapes(name.encoded(), *on));
         if meaning.neutral && named.filter_map(|flag| flag.value.as_deref()).any(is_reshaping) {
             self.unknown(&launch.span, "this option changes how the shell reads its text");
         }
@@ -182,5 +191,5 @@ impl Reader<'_> {
 
 /// Whether the command runs what it is given in the shell itself.
 fn stays_in_shell(words: &[Word]) -> bool {
-    words.first().is_some_and(|first| ["builtin", "command", "source", "."].contains(&first.text.as_str()))
+    words.first().is_some_and(|first| ["builtin", "command", "source", "."].contains(&first.text.encoded()))
 }

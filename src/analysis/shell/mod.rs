@@ -12,6 +12,7 @@ mod directories;
 mod expansion;
 mod files;
 mod flow;
+mod functions;
 mod invocation;
 mod launch;
 mod nested;
@@ -22,11 +23,13 @@ mod reader;
 mod redirects;
 mod scripts;
 mod state;
-mod wildcards;
+mod traps;
 
-pub use files::FROM_FILE;
 pub use options::reshapes;
 
+use reader::Reader;
+
+use super::budget::Budget;
 use super::programs::Catalog;
 use crate::model::parts::Part;
 use crate::model::site::Site;
@@ -42,5 +45,10 @@ pub enum Author {
 
 /// The parts of `command`, run with `args` as `$0`, `$1` and so on.
 pub fn parts(command: &str, args: &[&str], site: &Site, catalog: &Catalog, author: Author) -> Vec<Part> {
-    reader::Reader::new(command, site, catalog, author).read(args)
+    Reader::new(command, site, catalog, author, &Budget::default()).read(args)
+}
+
+/// The parts of a program that is started with `argv` and no shell. `command` is that written as shell text.
+pub fn parts_of_argv(command: &str, argv: &[&str], site: &Site, catalog: &Catalog) -> Vec<Part> {
+    Reader::new(command, site, catalog, Author::Model, &Budget::default()).read_argv(argv)
 }

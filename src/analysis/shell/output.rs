@@ -8,19 +8,16 @@ use crate::analysis::programs::{Effect, Meaning};
 use crate::analysis::syntax::{Span, decode_escapes};
 use crate::model::parts::Access;
 use crate::model::schema::Prints;
-use crate::model::word::{self, ANY, BELOW, NAME, NUMBER, Word};
+use crate::model::text::{Hole, Text, TextBuf};
+use crate::model::word::{Origin, Word};
 
 /// How many operands join the program's name in an origin: `gh auth token`.
 const ORIGIN_OPERANDS: usize = 3;
 
-/// These enclose text that a command may well print, in some form. Deny rules search it; nothing may rely on it.
-pub const GUESS_START: &str = "\0\n";
-pub const GUESS_END: &str = "\n\0";
-
 impl Reader<'_> {
     pub fn print(&mut self, text: &Word) {
         let length = self.state.printed.as_ref().map(|printed| printed.text.len() + text.text.len());
-        if length.is_some_and(|length| self.spend(length))
+        if length.is_some_and(|length| self.budget.spend(length))
             && let Some(printed) = &mut self.state.printed
         {
             Rc::make_mut(printed).append(text);
@@ -29,20 +26,19 @@ impl Reader<'_> {
 
     /// Notes that a command has run, and may have taken any amount of the input that later ones share.
     pub fn consume_input(&mut self) {
-        let is_vague =
-            self.input.is_any() || (self.input.text.starts_with(GUESS_START) && self.input.text.ends_with(GUESS_END));
-        let is_found = || self.input.text.contains(BELOW) && is_listing(&self.input);
+        let is_vague = self.input.is_any() || self.input.text.is_guess();
+        let is_found = || self.input.text.contains(Hole::Below) && is_listing(&self.input);
         if !is_vague && !is_found() {
             self.input = Rc::new(surrounded(&self.input));
         }
     }
 
     pub fn output(&mut self, words: &[Word], meaning: &Meaning, installed: bool) -> Word {
-        let operands = meaning.operands.iter().take(ORIGIN_OPERANDS).map(|operand| operand.text.as_str());
-        let name = [meaning.program.as_str()].into_iter().chain(operands.filter(|text| text.len() < 64));
-        let mut unknown = Word::from_origin(name.collect::<Vec<_>>().join(" "));
+        let operands = meaning.operands.iter().take(ORIGIN_OPERANDS).map(|operand| &operand.text);
+        let name = [&meaning.program].into_iter().chain(operands.filter(|text| text.len() < 64));
+        let mut unknown = Word::from_origin(Origin::Output(TextBuf::join(name, " ")));
         // A program that is handed a secret variable seldom prints it; one that gets it as input does.
-        let given = words.iter().flat_map(|word| &word.origins).filter(|origin| !origin.starts_with('$'));
+        let given = words.iter().flat_map(|word| &word.origins).filter(|origin| !origin.is_variable());
         unknown.add_origins(&given.chain(&self.input.origins).cloned().collect::<Vec<_>>());
         let known = installed.then(|| self.described_output(words, meaning, &unknown)).flatten();
         known.unwrap_or(unknown)
@@ -50,7 +46,7 @@ impl Reader<'_> {
 
     fn described_output(&mut self, words: &[Word], meaning: &Meaning, unknown: &Word) -> Option<Word> {
         let path = || match (words, meaning.operands.len()) {
-            ([.., last], 1) if !word::is_computed(&last.text) => Some(last),
+            ([.., last], 1) if !last.text.is_computed() => Some(last),
             _ => None,
         };
         let line = match meaning.prints {
@@ -59,9 +55,11 @@ impl Reader<'_> {
             _ if meaning.program == "printf" => return Some(marked(printf(words.get(1..)?), "printf")),
             Prints::Unknown => return None,
             Prints::Input => return self.passed_input(words, meaning, unknown),
-            Prints::Number => Word::new(NUMBER),
-            Prints::Word => unknown.with_text(NAME),
-            Prints::Location => unknown.with_text(format!("/opt/{NAME}/{NAME}/{NAME}")),
+            Prints::Number => Word::new(Hole::Number),
+            Prints::Word => unknown.with_text(Hole::Name),
+            Prints::Location => {
+                unknown.with_text(TextBuf::from("/opt/") + Hole::Name + "/" + Hole::Name + "/" + Hole::Name)
+            }
             Prints::Paths => Word { origins: unknown.origins.clone(), ..Word::join(&meaning.found, "\n") },
             Prints::Directory => self.lookup("PWD").first()?.clone(),
             Prints::Workspace => {
@@ -74,11 +72,11 @@ impl Reader<'_> {
             }
             Prints::TempPath => self.new_temp_path(meaning)?,
             Prints::Basename => match words {
-                [_, path, suffix] if meaning.flags.is_empty() && !word::is_computed(&path.text) => {
-                    let name = word::base_name(&path.text);
+                [_, path, suffix] if meaning.flags.is_empty() && !path.text.is_computed() => {
+                    let name = path.text.base_name();
                     path.with_text(name.strip_suffix(suffix.known()?).filter(|rest| !rest.is_empty()).unwrap_or(name))
                 }
-                _ => path().filter(|_| words.len() == 2).map(|path| path.with_text(word::base_name(&path.text)))?,
+                _ => path().filter(|_| words.len() == 2).map(|path| path.with_text(path.text.base_name()))?,
             },
             Prints::Dirname => path().map(|path| path.with_text(parent(&path.text)))?,
             Prints::Realpath => match self
@@ -89,7 +87,7 @@ impl Reader<'_> {
                 _ => return None,
             },
         };
-        Some(line.with_text(format!("{}\n", line.text)))
+        Some(line.with_text(line.text.clone() + "\n"))
     }
 
     /// The output of a filter. Only `cat` and `tee` pass all of it; paths that a search found stay such paths.
@@ -101,11 +99,11 @@ impl Reader<'_> {
         let files: Vec<_> = files.collect();
         if !files.is_empty() {
             let mut content = unknown.clone();
-            content.add_origins(&self.content_origins(&files));
+            content.add_origins(&self.files.content_origins(&files));
             return Some(content);
         }
         let input = Rc::clone(&self.input);
-        self.spend(input.text.len());
+        self.budget.spend(input.text.len());
         let is_copy = (meaning.program == "cat" && words.len() == 1) || meaning.program == "tee";
         Some(match is_copy || is_listing(&input) {
             true => Word::clone(&input),
@@ -127,11 +125,7 @@ impl Reader<'_> {
         {
             return None;
         }
-        let root = crate::model::site::resolve("/", self.site.temp_roots().next()?, true, &self.changes.links);
-        // Each call has a name of its own, so that what is written to one is not read from another.
-        let path = format!("{root}/tmp.{}{NUMBER}", self.changes.folders.len());
-        self.changes.folders.push(path.clone());
-        Some(Word::new(path))
+        self.files.new_temp_path().map(Word::new)
     }
 
     pub fn print_builtin(&mut self, builtin: &str, args: &[Word], span: &Span) {
@@ -140,60 +134,62 @@ impl Reader<'_> {
         }
         let (options, operands) = split_options(args, "v");
         let text = printf(operands);
-        let format = operands.first().map(|format| format.text.as_str()).unwrap_or_default();
-        if format.contains("%n") || (format.starts_with(ANY) && operands.iter().any(|arg| arg.text.contains('['))) {
+        let format = operands.first().map(|format| &*format.text).unwrap_or_default();
+        if format.contains("%n") || (format.starts_with(Hole::Any) && operands.iter().any(|arg| arg.text.contains('[')))
+        {
             self.unknown(span, "this format could assign to a variable");
         }
         match options.into_iter().find_map(|(_, target)| target) {
             None => self.print(&marked(text, builtin)),
             Some(target) => {
                 if let Some(name) = self.variable_name(&target, span) {
-                    self.assign_and_judge(name, self.with_first(name, text, false, name != target.text), span);
+                    self.assign_and_judge(name, self.with_first(name, text, false, target.text != name), span);
                 }
             }
         }
     }
 }
 
-/// Whether each line stands for any number of paths, names or counts, so that some of the lines look like all of them.
+/// Whether it is a listing like that of `find`, whose lines are all holes. Passed through `head` or `sort`, it looks the same.
 fn is_listing(text: &Word) -> bool {
-    !word::is_computed(&text.text) && text.text.lines().all(|line| line.contains([BELOW, NAME, NUMBER]))
+    !text.text.is_computed() && text.text.lines().all(|line| line.contains([Hole::Below, Hole::Name, Hole::Number]))
 }
 
 /// Output always has an origin, which tells a pipe from a here-doc.
 fn marked(mut text: Word, builtin: &str) -> Word {
-    text.add_origins(&[builtin.into()]);
+    text.add_origins(&[Origin::Output(builtin.into())]);
     text
 }
 
 /// Unknown text in which deny rules can still find `known`.
 fn surrounded(known: &Word) -> Word {
-    if known.text.chars().all(|character| character == ANY) {
+    if !known.text.has_known_part() {
         return known.obscured();
     }
-    known.obscured().with_text([GUESS_START, &known.text, GUESS_END].concat())
+    known.obscured().with_text(known.text.as_guess())
 }
 
 fn echo(args: &[Word]) -> Word {
     let is_option = |word: &&Word| {
         word.text
             .strip_prefix('-')
-            .is_some_and(|rest| !rest.is_empty() && rest.chars().all(|letter| "neE".contains(letter)))
+            .is_some_and(|rest| !rest.is_empty() && rest.encoded().chars().all(|letter| "neE".contains(letter)))
     };
     let (options, operands) = args.split_at(args.iter().take_while(is_option).count());
     let mut text = Word::join(operands, " ");
     let could_be_option = |first: &Word| {
-        word::is_computed(&first.text) && is_option(&&first.with_text(first.text.replace(ANY, "") + "n"))
+        first.text.is_computed()
+            && is_option(&&first.with_text(first.text.encoded().replace(Hole::Any.mark(), "") + "n"))
     };
     if operands.first().is_some_and(could_be_option) {
         return surrounded(&text);
     }
     // Whether `echo` decodes backslashes depends on the shell.
     if text.text.contains('\\') {
-        return surrounded(&text.with_text(decode_escapes(&text.text)));
+        return surrounded(&text.with_text(decode_escapes(text.text.encoded())));
     }
     if !options.iter().any(|option| option.text.contains('n')) {
-        text.text.push('\n');
+        text.text.push("\n");
     }
     text
 }
@@ -201,14 +197,14 @@ fn echo(args: &[Word]) -> Word {
 /// Follows a format that has only `%s`, `\n` and `\t`.
 fn printf(operands: &[Word]) -> Word {
     let Some((format, args)) = operands.split_first() else { return Word::default() };
-    let plain = format.text.replace("\\n", "\n").replace("\\t", "\t");
+    let plain = format.text.encoded().replace("\\n", "\n").replace("\\t", "\t");
     let fixed: Vec<&str> = plain.split("%s").collect();
     let is_small = plain.len().saturating_mul(args.len()) <= crate::base::limits::SIZE.most;
-    // Two holes that meet are any number of words, and then nobody knows which word goes where.
+    // An unquoted `$x` among the arguments is any number of words, so nobody knows which `%s` gets which.
     let is_uncounted = fixed.len() > 2
-        && args
-            .windows(2)
-            .any(|pair| matches!(pair, [one, next] if one.text.ends_with(ANY) && next.text.starts_with(ANY)));
+        && args.windows(2).any(
+            |pair| matches!(pair, [one, next] if one.text.ends_with(Hole::Any) && next.text.starts_with(Hole::Any)),
+        );
     if format.known().is_none() || !is_small || is_uncounted || fixed.iter().any(|text| text.contains(['%', '\\'])) {
         return surrounded(&Word::join([&format.with_text(plain.as_str())].into_iter().chain(args), " "));
     }
@@ -216,7 +212,7 @@ fn printf(operands: &[Word]) -> Word {
     loop {
         for (position, piece) in fixed.iter().enumerate() {
             args.next_if(|_| position > 0).into_iter().for_each(|arg| text.append(arg));
-            text.text.push_str(piece);
+            text.text.push(piece);
         }
         if fixed.len() == 1 || args.peek().is_none() {
             return text;
@@ -224,10 +220,10 @@ fn printf(operands: &[Word]) -> Word {
     }
 }
 
-fn parent(path: &str) -> &str {
+fn parent(path: &Text) -> &Text {
     match path.trim_end_matches('/').rsplit_once('/') {
         Some((parent, _)) if !parent.is_empty() => parent,
-        _ if path.starts_with('/') => "/",
-        _ => ".",
+        _ if path.starts_with('/') => Text::new("/"),
+        _ => Text::new("."),
     }
 }

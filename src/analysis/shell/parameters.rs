@@ -6,7 +6,8 @@ use super::reader::Reader;
 use super::state::{POSITIONAL, Value, either};
 use crate::analysis::syntax::{Operation, Parameter, Piece, Span, is_name};
 use crate::base::wildcard;
-use crate::model::word::{self, ANY, NAME, NUMBER, Word};
+use crate::model::text::{Hole, TextBuf};
+use crate::model::word::Word;
 use std::iter::repeat_n;
 
 /// Variables that bash keeps at a number, whatever is assigned.
@@ -41,7 +42,7 @@ impl Reader<'_> {
     pub fn lookup(&self, name: &str) -> Value {
         let one = |word| Value::from([word]);
         match (name, &*self.state.directories) {
-            _ if is_counter(name) => one(Word::new(NUMBER)),
+            _ if is_counter(name) => one(Word::new(Hole::Number)),
             ("@" | "*", _) => self.state.get(POSITIONAL),
             ("BASH_SOURCE", _) => self.state.get("0"),
             _ if VOLATILE.contains(&name) || name.starts_with("BASH_") => one(Word::any()),
@@ -72,7 +73,7 @@ impl Reader<'_> {
             (_, Some(subscript)) => {
                 self.subscript(subscript, span);
                 let unknown =
-                    || if is_counter(name) { Word::new(NUMBER) } else { Word::join(whole.iter(), "").obscured() };
+                    || if is_counter(name) { Word::new(Hole::Number) } else { Word::join(whole.iter(), "").obscured() };
                 let position = selector
                     .parse()
                     .ok()
@@ -84,7 +85,7 @@ impl Reader<'_> {
             selected.is_empty() || (selected.iter().all(Word::is_any) && !matches!(operation, Operation::Value));
         fields.may_vanish |= selector == "@" && quoted && may_be_none;
         let mut values = self.operate(name, selected, operation, quoted, span);
-        self.spend(values.iter().map(|value| value.text.len() + size_of::<Word>()).sum());
+        self.budget.spend(values.iter().map(|value| value.text.len() + size_of::<Word>()).sum());
         if selector == "*" && quoted {
             let joined = Word::join(&values, " ");
             values = vec![if self.state.variables.contains_key("IFS") { joined.obscured() } else { joined }];
@@ -96,7 +97,7 @@ impl Reader<'_> {
         if fields.has_begun_word()
             && let Some(known) = values.iter().position(|value| !value.is_any()).filter(|at| *at > 0)
         {
-            values.iter_mut().skip(known).take(1).for_each(|value| value.text.insert(0, ANY));
+            values.iter_mut().skip(known).take(1).for_each(|value| value.text = TextBuf::from(Hole::Any) + &value.text);
         }
         for (position, value) in values.iter().enumerate() {
             if position > 0 {
@@ -117,7 +118,7 @@ impl Reader<'_> {
         let value = Word::join(&values, " ");
         match operation {
             Operation::Value => values,
-            Operation::Length => vec![Word::new(NUMBER)],
+            Operation::Length => vec![Word::new(Hole::Number)],
             Operation::Names => vec![Word::any(), Word::any()],
             Operation::Indirect => {
                 if self.author == Author::Model {
@@ -141,7 +142,7 @@ impl Reader<'_> {
                     .filter(|text| !text.contains(['?', '[', '(', '\\', '\'']) && (is_bare || !text.contains('*')));
                 let is_affordable = |value: &Word| {
                     let length = value.text.len();
-                    length <= LONGEST_TRIMMED && self.spend(length * (8 + length / 16))
+                    length <= LONGEST_TRIMMED && self.budget.spend(length * (8 + length / 16))
                 };
                 let trim = |value: &Word| trimmed(value, pattern.filter(|_| is_affordable(value))?, *suffix, *longest);
                 values.iter().map(|value| trim(value).unwrap_or_else(|| value.obscured())).collect()
@@ -157,11 +158,12 @@ impl Reader<'_> {
                 let is_one_word = !operand.text.is_empty() && !operand.text.contains([' ', '\t', '\n', '*', '?', '[']);
                 let operand = if is_plain || is_one_word && !quoted { operand } else { operand.obscured() };
                 // An empty value may be an unset one, which only the forms with a colon treat alike.
-                // The blanks between holes may be only what joins a list of unknown length.
-                let is_filler = |character: char| character == ANY || (character == ' ' && value.text.contains(ANY));
-                let is_set = match value.text.chars().find(|character| !is_filler(*character)) {
+                // An unknown `"$@"` is two holes with a blank between them. That blank does not show that it is set.
+                let is_filler =
+                    |character: char| character == Hole::Any.mark() || (character == ' ' && value.text.is_computed());
+                let is_set = match value.text.encoded().chars().find(|character| !is_filler(*character)) {
                     Some(_) => (values.len() == 1).then_some(true),
-                    None if value.origins == ["$TMPDIR"] && self.site.tmpdir.is_none() => Some(false),
+                    None if value.comes_only_from("TMPDIR") && self.site.tmpdir.is_none() => Some(false),
                     None => (value.text.is_empty() && *colon).then_some(false),
                 };
                 let result = match (operator, is_set) {
@@ -188,7 +190,7 @@ impl Reader<'_> {
     }
 }
 
-/// The element at `position`, which is unknown after one that may stand for several.
+/// The element at `position`. A glob or a computed word before it may be any number of elements, which makes it unknown.
 fn element(values: &[Word], position: usize) -> Word {
     match values.iter().take(position).find(|earlier| earlier.known().is_none()) {
         Some(uncertain) => uncertain.obscured(),
@@ -196,7 +198,7 @@ fn element(values: &[Word], position: usize) -> Word {
             let mut value = values.get(position).cloned().unwrap_or_default();
             // In `"${list[@]}"x`, the `x` joins this element if the unknown ones after it are none.
             let later = values.get(position + 1..).unwrap_or_default();
-            let suffix = later.iter().find(|own| !own.is_any()).filter(|own| own.text.starts_with(ANY));
+            let suffix = later.iter().find(|own| !own.is_any()).filter(|own| own.text.starts_with(Hole::Any));
             if suffix.is_some() && later.first().is_some_and(Word::is_any) {
                 value.append(&Word::any());
             }
@@ -206,8 +208,8 @@ fn element(values: &[Word], position: usize) -> Word {
 }
 
 fn trimmed(value: &Word, pattern: &str, suffix: bool, longest: bool) -> Option<Word> {
-    let text = value.text.as_str();
-    if word::is_computed(text) {
+    let text = value.text.encoded();
+    if value.text.is_computed() {
         return None;
     }
     let cuts = (0..=text.len()).filter_map(|at| text.split_at_checked(at));
@@ -218,7 +220,7 @@ fn trimmed(value: &Word, pattern: &str, suffix: bool, longest: bool) -> Option<W
     let kept = if suffix == longest { kept.next() } else { kept.next_back() };
     match value.known() {
         Some(_) => Some(value.with_text(kept.unwrap_or(text))),
-        // A stand-in for file names stays one, though not for the same files.
-        None => Some(Word { globbed: false, ..value.with_text(kept?.replace('*', &NAME.to_string())) }),
+        // In `for f in *.md; do … ${f%.md}`, the result is some plain name, and no longer a file that the glob finds.
+        None => Some(Word { globbed: false, ..value.with_text(kept?.replace('*', &Hole::Name.mark().to_string())) }),
     }
 }

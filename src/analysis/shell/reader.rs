@@ -1,48 +1,53 @@
-//! The reader's own bookkeeping: the parts so far, the text being read, and the limits.
+//! The reader: where it stands in the text, what it knows of the shell there, and the parts that it has found.
+//!
+//! It holds bash's semantics alone. The disk is behind a [`FileView`], the limits are in a [`Budget`], and what a program's
+//! arguments mean comes from `programs`.
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::Author;
-use super::files::Changes;
-use super::nested::{Function, Trap};
-use super::state::{Directory, POSITIONAL, State};
+use super::functions::Functions;
+use super::launch::Launch;
+use super::state::{POSITIONAL, State};
+use super::traps::Trap;
+use crate::analysis::budget::Budget;
+use crate::analysis::file_view::FileView;
 use crate::analysis::programs::Catalog;
 use crate::analysis::syntax::{Doubt, Span};
-use crate::base::limits::{self, Limit};
+use crate::base::limits;
 use crate::model::parts::{Action, Part, Scrutiny};
 use crate::model::site::Site;
-use crate::model::word::{self, NAME, Word};
+use crate::model::text::{Text, TextBuf};
+use crate::model::word::Word;
 
 pub struct Reader<'a> {
     pub site: &'a Site,
     pub catalog: &'a Catalog,
     pub author: Author,
+    pub budget: &'a Budget,
+    pub files: FileView<'a>,
     pub parts: Vec<Part>,
+    pub source: Snippet,
     /// The state if the last command succeeded.
     pub state: State,
-    pub source: Source,
-    /// The standard input of the command being read.
-    pub input: Rc<Word>,
     /// The states in which `break`, `continue` or `return` left the innermost loop or function.
     pub jumped: Option<State>,
-    pub functions: BTreeMap<String, Vec<Function>>,
-    /// The functions and scripts being read, outermost first.
-    pub running: Vec<String>,
-    /// For each function being read, the variables that it has declared.
-    pub locals: Vec<Vec<String>>,
+    /// The standard input of the command being read.
+    pub input: Rc<Word>,
+    /// What the latest process substitution prints.
+    pub last_pipe: Word,
+    pub functions: Functions,
+    /// The real paths of the scripts being read, outermost first.
+    pub open_scripts: Vec<TextBuf>,
     pub read_only: HashSet<String>,
     pub traps: Vec<Trap>,
-    pub changes: Changes,
-    depth: usize,
-    spent: Cell<usize>,
-    exceeded: Cell<Option<&'static Limit>>,
 }
 
 /// A text that is being read: the request's command, or code found inside it.
 #[derive(Clone)]
-pub struct Source {
+pub struct Snippet {
+    /// Encoded, since code such as that of `eval "ls $x"` has holes.
     pub text: Rc<str>,
     pub place: Place,
     pub scrutiny: Scrutiny,
@@ -57,7 +62,7 @@ pub enum Place {
     Within(Span),
 }
 
-impl Source {
+impl Snippet {
     pub fn typed(&self, span: &Span) -> &str {
         self.text.get(span.clone()).unwrap_or_default()
     }
@@ -71,44 +76,51 @@ impl Source {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(command: &str, site: &'a Site, catalog: &'a Catalog, author: Author) -> Self {
-        let directories = [Directory { real: site.cwd.clone(), logical: site.cwd.clone() }].into();
+    pub fn new(command: &str, site: &'a Site, catalog: &'a Catalog, author: Author, budget: &'a Budget) -> Self {
         Self {
             site,
             catalog,
             author,
+            budget,
+            files: FileView::new(site, budget),
             parts: Vec::new(),
-            state: State { variables: Rc::default(), directories, printed: None, reachable: true },
-            source: Source { text: command.into(), place: Place::At(0), scrutiny: Scrutiny::Full },
-            input: Rc::new(Word::any()),
+            source: Snippet { text: command.into(), place: Place::At(0), scrutiny: Scrutiny::Full },
+            state: State::at_start(site),
             jumped: None,
-            functions: BTreeMap::new(),
-            running: Vec::new(),
-            locals: Vec::new(),
+            input: Rc::new(Word::any()),
+            last_pipe: Word::default(),
+            functions: Functions::default(),
+            open_scripts: Vec::new(),
             read_only: HashSet::new(),
             traps: Vec::new(),
-            changes: Changes::default(),
-            depth: 0,
-            spent: Cell::new(0),
-            exceeded: Cell::new(None),
         }
     }
 
-    pub fn read(mut self, args: &[&str]) -> Vec<Part> {
-        if self.source.text.len() > limits::SIZE.most {
-            self.exceed(&limits::SIZE);
+    /// Reads the command as shell text that has `args` as `$0`, `$1` and so on.
+    pub fn read(self, args: &[&str]) -> Vec<Part> {
+        self.read_with(args, |reader, args| {
+            reader.set_arguments(&args);
+            reader.whole_source();
+        })
+    }
+
+    /// Reads a program that is started with `argv`. No word is expanded, and no builtin or keyword applies.
+    pub fn read_argv(self, argv: &[&str]) -> Vec<Part> {
+        self.read_with(argv, |reader, words| {
+            let span = 0..reader.source.text.len();
+            let spans = vec![span.clone(); words.len()];
+            reader.launch(Launch { in_shell: false, ..Launch::new(words, spans, span) });
+        })
+    }
+
+    fn read_with(mut self, args: &[&str], start: impl FnOnce(&mut Self, Vec<Word>)) -> Vec<Part> {
+        if !self.budget.within(&limits::SIZE, self.source.text.len()) {
             return self.into_parts();
         }
-        if args.iter().chain([&&*self.source.text]).any(|text| word::has_holes(text)) {
+        if args.iter().chain([&&*self.source.text]).any(|text| Text::new(text).has_holes()) {
             self.unknown(&(0..0), "the command holds NUL or a Unicode noncharacter");
         }
-        self.state.set("HOME", [Word::new(&self.site.home)]);
-        self.state.set("USER", [Word::new(NAME)]);
-        if let Some(tmpdir) = &self.site.tmpdir {
-            self.state.set("TMPDIR", [Word::new(tmpdir)]);
-        }
-        self.set_arguments(&args.iter().copied().map(Word::new).collect::<Vec<_>>());
-        self.whole_source();
+        start(&mut self, args.iter().copied().map(Word::new).collect());
         self.finish_shell(0);
         self.uncalled_functions();
         self.into_parts()
@@ -116,7 +128,7 @@ impl<'a> Reader<'a> {
 
     /// Even in a script a limit needs a person, since the rest of the command goes unread.
     fn into_parts(mut self) -> Vec<Part> {
-        if let Some(limit) = self.exceeded.get() {
+        if let Some(limit) = self.budget.exceeded() {
             let (typed, action) = ("the rest of the command".into(), Action::Unknown(limit.exceeded()));
             self.parts.push(Part { span: 0..0, typed, scrutiny: Scrutiny::Full, action });
         }
@@ -132,11 +144,11 @@ impl<'a> Reader<'a> {
     /// Adds a part, and gives its position.
     pub fn add(&mut self, span: &Span, scrutiny: Scrutiny, action: Action) -> usize {
         if self.parts.len() >= limits::PARTS.most {
-            self.exceed(&limits::PARTS);
+            self.budget.exceed(&limits::PARTS);
         }
-        // Its text is also matched, masked and shown.
-        if self.spend(4 * span.len()) {
-            let (typed, scrutiny) = (word::shown(self.source.typed(span)), scrutiny.min(self.source.scrutiny));
+        // The part's text is copied here, and later matched, masked and shown.
+        if self.budget.spend(4 * span.len()) {
+            let (typed, scrutiny) = (Text::new(self.source.typed(span)).shown(), scrutiny.min(self.source.scrutiny));
             self.parts.push(Part { span: self.source.in_command(span), typed, scrutiny, action });
         }
         self.parts.len().saturating_sub(1)
@@ -156,39 +168,9 @@ impl<'a> Reader<'a> {
         self.unknown(&line, reason);
     }
 
-    /// Counts work against the limit on expansion. False once any limit is passed.
-    pub fn spend(&self, bytes: usize) -> bool {
-        self.spent.set(self.spent.get().saturating_add(bytes).saturating_add(limits::STEP));
-        self.within(&limits::EXPANSION, self.spent.get())
-    }
-
-    /// Stops the reading if `count` is past `limit`. False once any limit is passed.
-    pub fn within(&self, limit: &'static Limit, count: usize) -> bool {
-        if count > limit.most {
-            self.exceed(limit);
-        }
-        !self.is_exhausted()
-    }
-
-    pub fn is_exhausted(&self) -> bool {
-        self.exceeded.get().is_some()
-    }
-
     /// Runs a step that can contain itself, unless a limit is passed.
     pub fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.depth >= limits::NESTING.most {
-            self.exceed(&limits::NESTING);
-        }
         // Branches copy and compare the variables, so each step costs more when there are many.
-        self.spend(self.state.weight()).then(|| {
-            self.depth += 1;
-            let result = step(self);
-            self.depth -= 1;
-            result
-        })
-    }
-
-    pub fn exceed(&self, limit: &'static Limit) {
-        self.exceeded.set(self.exceeded.get().or(Some(limit)));
+        self.budget.nested(self.state.weight(), || step(self))
     }
 }

@@ -8,14 +8,15 @@ use super::files::Touch;
 use super::reader::Reader;
 use super::state::State;
 use crate::analysis::syntax::{self, HereDoc, Redirect, Span, Target, is_name};
-use crate::model::parts::{Access, Path, Scrutiny};
-use crate::model::word::{NUMBER, Word};
+use crate::model::parts::{Access, FilePath, Scrutiny};
+use crate::model::text::Hole;
+use crate::model::word::Word;
 
 /// Where a command's standard output goes.
 enum Output {
     Inherited,
     /// These files; none for `/dev/null` or another descriptor.
-    Files(Vec<Path>),
+    Files(Vec<FilePath>),
     /// Where it would have gone, with other text mixed in.
     Mixed,
 }
@@ -37,7 +38,7 @@ impl Reader<'_> {
             Output::Files(paths) => {
                 let content = mem::replace(&mut self.state.printed, before.printed.clone());
                 failed.printed.clone_from(&before.printed);
-                self.note_written(&paths, &content.unwrap_or_default());
+                self.files.note_written(&paths, &content.unwrap_or_default());
             }
             Output::Mixed => self.print(&Word::any()),
             Output::Inherited => {}
@@ -57,7 +58,7 @@ impl Reader<'_> {
         let Redirect { span, descriptor, target } = redirect;
         let descriptor = descriptor.as_deref();
         if let Some(name) = descriptor.filter(|name| is_name(name)) {
-            self.store(name, Word::new(NUMBER), span);
+            self.store(name, Word::new(Hole::Number), span);
         }
         let is_output = descriptor.is_none_or(|number| number.parse() == Ok(1));
         let input = match target {
@@ -69,9 +70,9 @@ impl Reader<'_> {
                 let files = self.expand(word);
                 let paths = self.open(&files, Access::Read, span);
                 let mut content = Word::any();
-                content.add_origins(&self.content_origins(&paths));
+                content.add_origins(&self.files.content_origins(&paths));
                 let is_pipe = matches!(files.as_slice(), [file] if file.text == PIPE_PATH);
-                Some(if is_pipe { self.changes.last_pipe.clone() } else { content })
+                Some(if is_pipe { self.last_pipe.clone() } else { content })
             }
             Target::CopyInput(word) => Some(Word::join(&self.expand(word), "").obscured()),
             Target::ReadWrite(word) => {
@@ -103,7 +104,7 @@ impl Reader<'_> {
 
     /// Drops the words after `>&` that are descriptors.
     fn keep_files(&mut self, words: &mut Vec<Word>, span: &Span) {
-        words.retain(|word| word.text != "-" && !word.with_text(word.text.trim_end_matches('-')).is_number());
+        words.retain(|word| word.text != "-" && !word.text.trim_end_matches('-').is_number());
         if words
             .iter()
             .any(|word| word.known().is_none_or(|text| text.contains(['$', '`', '<', '>', '~', '\\', '"', '\''])))
@@ -112,7 +113,7 @@ impl Reader<'_> {
         }
     }
 
-    fn open(&mut self, files: &[Word], access: Access, span: &Span) -> Vec<Path> {
+    fn open(&mut self, files: &[Word], access: Access, span: &Span) -> Vec<FilePath> {
         let mut paths = Vec::new();
         for file in files {
             // Bash opens a connection for these, whichever way the arrow points.
@@ -128,7 +129,7 @@ impl Reader<'_> {
     }
 
     fn here_doc(&mut self, body: &HereDoc) -> Word {
-        if !self.spend(body.text.len()) || !body.expands {
+        if !self.budget.spend(body.text.len()) || !body.expands {
             return Word::new(&body.text);
         }
         self.in_source(self.inner_source(&body.text, &body.span, Scrutiny::Full), |reader| {

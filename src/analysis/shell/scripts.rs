@@ -1,20 +1,18 @@
 //! Scripts that a command names or feeds to a shell.
 
-use std::fs::File;
-use std::io::Read;
 use std::mem;
 use std::rc::Rc;
 
 use super::Author;
 use super::expansion::PIPE_PATH;
-use super::files::FROM_FILE;
 use super::launch::Launch;
-use super::reader::{Place, Reader, Source};
+use super::reader::{Place, Reader, Snippet};
 use super::state::{Directory, POSITIONAL, State};
 use crate::analysis::syntax::Span;
 use crate::base::limits;
-use crate::model::parts::{Path, Scrutiny};
-use crate::model::word::{self, ANY, Word};
+use crate::model::parts::{FilePath, Scrutiny};
+use crate::model::text::{Text, TextBuf};
+use crate::model::word::{self, Origin, Word};
 
 impl Reader<'_> {
     /// Reads what a shell gets on its standard input. Only a here-doc shows all of that.
@@ -23,11 +21,11 @@ impl Reader<'_> {
         if !code.origins.is_empty() || code.known().is_none() {
             self.unknown(&launch.span, "the shell runs whatever its input holds");
         }
-        if code.text.contains(|character| character != ANY) {
+        if code.text.has_known_part() {
             let (args, exported) = ([Word::new("bash"), Word::any()], &launch.assigned.names);
             self.in_new_shell(&args, exported, |reader| reader.evaluate(&code, &launch.span, launch.scrutiny));
         }
-        for file in code.origins.iter().filter_map(|origin| origin.strip_prefix(FROM_FILE)) {
+        for file in code.origins.iter().filter_map(Origin::file) {
             self.run_script(launch, &Word::new(file), &[Word::any()], true);
         }
         self.input = code;
@@ -63,30 +61,30 @@ impl Reader<'_> {
     }
 
     /// Reads a script's text for the deny rules. It is the project's own code, so it needs no allow rules.
-    fn script(&mut self, path: &str, text: &str, span: &Span) -> State {
-        if self.running.iter().any(|running| running == path) {
+    fn script(&mut self, path: &Text, text: &Text, span: &Span) -> State {
+        if self.open_scripts.iter().any(|open| **open == *path) {
             return self.state.clone();
         }
-        self.running.push(path.into());
+        self.open_scripts.push(path.into());
         let place = Place::Within(self.source.in_command(span));
-        let source = Source { text: text.into(), place, scrutiny: Scrutiny::Script };
+        let source = Snippet { text: text.encoded().into(), place, scrutiny: Scrutiny::Script };
         let failed = self.in_source(source, Self::whole_source);
-        self.running.pop();
+        self.open_scripts.pop();
         failed
     }
 
     /// The texts that a script may have when it runs, with its real path.
-    fn script_texts(&mut self, script: &Word, shell: bool, span: &Span) -> Vec<(String, String)> {
-        if shell && (script.text.starts_with("/dev/") || word::is_computed(&script.text)) {
+    fn script_texts(&mut self, script: &Word, shell: bool, span: &Span) -> Vec<(TextBuf, TextBuf)> {
+        if shell && (script.text.starts_with("/dev/") || script.text.is_computed()) {
             self.unknown(span, "the script that the shell runs is computed");
         }
         if script.text == PIPE_PATH {
-            return vec![(PIPE_PATH.into(), self.changes.last_pipe.text.clone())];
+            return vec![(PIPE_PATH.into(), self.last_pipe.text.clone())];
         }
         let mut texts = Vec::new();
-        for Path { real, .. } in self.locate(script, true) {
-            let written = self.changes.written.get(&real).map(|content| content.text.clone());
-            let written = written.filter(|text| shell || self.is_shell_script(text));
+        for FilePath { real, .. } in self.locate(script, true) {
+            let written = self.files.written_to(&real).map(|content| content.text.clone());
+            let written = written.filter(|text| shell || self.is_shell_script(text.encoded()));
             for text in written.into_iter().chain(self.read_script(&real, shell)) {
                 if text.len() > limits::SCRIPT_SIZE.most {
                     self.unknown(span, limits::SCRIPT_SIZE.exceeded());
@@ -98,18 +96,15 @@ impl Reader<'_> {
         texts
     }
 
-    fn read_script(&mut self, path: &str, shell: bool) -> Option<String> {
+    fn read_script(&self, path: &Text, shell: bool) -> Option<TextBuf> {
         /// Enough to tell a script from a compiled program.
-        const HEAD: u64 = 256;
-        // Opening a named pipe would wait for ever.
-        let mut file = File::open(Some(path).filter(|path| std::path::Path::new(path).is_file())?).ok()?;
-        let mut bytes = Vec::new();
-        file.by_ref().take(HEAD).read_to_end(&mut bytes).ok()?;
-        if !shell && !self.is_shell_script(&String::from_utf8_lossy(&bytes)) {
+        const HEAD: usize = 256;
+        let (disk, path) = (self.site.disk(), path.known()?);
+        if !shell && !self.is_shell_script(&String::from_utf8_lossy(&disk.read(path, HEAD)?)) {
             return None;
         }
-        file.take(limits::SCRIPT_SIZE.most as u64).read_to_end(&mut bytes).ok()?;
-        self.spend(bytes.len()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+        let bytes = disk.read(path, limits::SCRIPT_SIZE.most + 1)?;
+        self.budget.spend(bytes.len()).then(|| String::from_utf8_lossy(&bytes).into_owned().into())
     }
 
     /// Whether executing a file with this text runs a shell, as it does when there is no `#!` line.

@@ -1,9 +1,11 @@
 //! What is known of the shell at one point in the text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use crate::model::word::{ANY, NUMBER, Word};
+use crate::model::site::Site;
+use crate::model::text::{Hole, TextBuf};
+use crate::model::word::{Origin, Word};
 
 /// The elements of an array; a plain variable has one.
 pub type Value = Rc<[Word]>;
@@ -16,6 +18,10 @@ pub const POSITIONAL: &str = "@";
 pub struct State {
     /// What the text has assigned. Any other variable comes from the environment.
     pub variables: Rc<BTreeMap<Rc<str>, Value>>,
+    /// The functions that are certainly defined.
+    pub defined_functions: Rc<BTreeSet<Rc<str>>>,
+    /// The directories that `pushd` has left, innermost last.
+    pub directory_stack: Value,
     /// Every directory that the shell may be in.
     pub directories: Rc<[Directory]>,
     /// What has been printed, where a pipe, a substitution or a file receives it.
@@ -26,16 +32,16 @@ pub struct State {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Directory {
-    pub real: String,
+    pub real: TextBuf,
     /// The path as `cd` was given it, which `cd ..` and `$PWD` go by.
-    pub logical: String,
+    pub logical: TextBuf,
 }
 
 impl Directory {
     const MOST_ALTERNATIVES: usize = 8;
 
     pub fn unknown() -> Self {
-        Self { real: format!("/{ANY}"), logical: format!("/{ANY}") }
+        Self { real: TextBuf::from("/") + Hole::Any, logical: TextBuf::from("/") + Hole::Any }
     }
 
     /// The alternatives without repeats.
@@ -53,13 +59,30 @@ impl Directory {
 }
 
 impl State {
+    pub fn at_start(site: &Site) -> Self {
+        let mut state = Self {
+            variables: Rc::default(),
+            defined_functions: Rc::default(),
+            directory_stack: Value::default(),
+            directories: [Directory { real: (&site.cwd).into(), logical: (&site.cwd).into() }].into(),
+            printed: None,
+            reachable: true,
+        };
+        state.set("HOME", [Word::new(&site.home)]);
+        state.set("USER", [Word::new(Hole::Name)]);
+        if let Some(tmpdir) = &site.tmpdir {
+            state.set("TMPDIR", [Word::new(tmpdir)]);
+        }
+        state
+    }
+
     pub fn get(&self, name: &str) -> Value {
-        self.variables.get(name).cloned().unwrap_or_else(|| [Word::from_origin(format!("${name}"))].into())
+        self.variables.get(name).cloned().unwrap_or_else(|| [Word::from_origin(Origin::Variable(name.into()))].into())
     }
 
     /// What copying or comparing it counts against the limit on expansion.
     pub fn weight(&self) -> usize {
-        self.variables.len() * 16
+        (self.variables.len() + self.defined_functions.len()) * 16
     }
 
     pub fn first(&self, name: &str) -> Word {
@@ -83,8 +106,10 @@ impl State {
         }
     }
 
-    /// Forgets the variables that other code may have set or may not see. The surroundings stay.
+    /// Forgets what a sourced file may have changed, or a new shell may not inherit. Only `HOME` and `TMPDIR` stay known.
     pub fn forget(&mut self) {
+        self.defined_functions = Rc::default();
+        self.directory_stack = self.directory_stack.iter().take(2).map(Word::obscured).collect();
         for (name, value) in Rc::make_mut(&mut self.variables) {
             if !["HOME", "TMPDIR"].contains(&&**name) {
                 *value = unknown_list(value.iter()).into_iter().take(value.len().max(1)).collect();
@@ -103,10 +128,21 @@ impl State {
             let names = differing(&self.variables, &other.variables);
             names.iter().for_each(|name| self.blur(name, &other.get(name)));
         }
+        if self.defined_functions != other.defined_functions {
+            Rc::make_mut(&mut self.defined_functions).retain(|name| other.defined_functions.contains(name));
+        }
+        if self.directory_stack != other.directory_stack {
+            self.directory_stack = either_value(&self.directory_stack, &other.directory_stack);
+        }
         if self.directories != other.directories {
             self.directories = Directory::any_of(self.directories.iter().chain(other.directories.iter()).cloned());
         }
         self.merge_printed(other);
+    }
+
+    /// Whether the two differ only in what has been printed, and in whether they can be reached.
+    pub fn is_same_shell(&self, other: &State) -> bool {
+        *self == State { printed: self.printed.clone(), reachable: self.reachable, ..other.clone() }
     }
 
     pub fn merge_printed(&mut self, other: &State) {
@@ -137,7 +173,7 @@ fn differing(one: &BTreeMap<Rc<str>, Value>, other: &BTreeMap<Rc<str>, Value>) -
 
 fn either_value(one: &[Word], other: &[Word]) -> Value {
     let any_of =
-        |one: &[Word], other| one.iter().chain(other).fold(Word::new(ANY), |merged, word| either(&merged, word));
+        |one: &[Word], other| one.iter().chain(other).fold(Word::new(Hole::Any), |merged, word| either(&merged, word));
     match (one, other) {
         _ if one == other => one.into(),
         ([one], [other]) => [either(one, other)].into(),
@@ -146,25 +182,26 @@ fn either_value(one: &[Word], other: &[Word]) -> Value {
     }
 }
 
-/// Any number of unknown elements, made from these. The second stays when the first is assigned to.
+/// An array of unknown length, made from these words. It has two unknown elements, so that after `list=x`, which replaces
+/// only the first, `"${list[@]}"` is still not taken for just `x`.
 pub fn unknown_list<'a>(words: impl IntoIterator<Item = &'a Word>) -> Vec<Word> {
     vec![Word::join(words, "").obscured(); 2]
 }
 
-/// A word that stands for both.
+/// A word that stands for either of the two, where branches meet.
 pub fn either(one: &Word, other: &Word) -> Word {
-    let is_count = |word: &Word| word.with_text(word.text.trim_end_matches('\n')).is_number();
+    let is_count = |word: &Word| word.text.trim_end_matches('\n').is_number();
     if one == other {
         return one.clone();
     } else if is_count(one) && is_count(other) {
-        return Word::new(NUMBER);
+        return Word::new(Hole::Number);
     }
-    let mut merged = Word::new(ANY);
+    let mut merged = Word::new(Hole::Any);
     for word in [one, other] {
         merged.add_origins(&word.origins);
         // Arithmetic trusts a value whose only origin is the environment, so any other text must leave its mark.
-        if !is_count(word) && !word.text.chars().all(|character| character == ANY) {
-            merged.add_origins(&Word::any().origins);
+        if !is_count(word) && word.text.has_known_part() {
+            merged.add_origins(&[Origin::Unknown]);
         }
     }
     merged

@@ -5,7 +5,7 @@
 use super::redirects::PendingHereDoc;
 use super::{Doubt, Parsed, Span, is_name_byte};
 use crate::base::limits;
-use crate::model::word::{self, ANY, BELOW, NAME};
+use crate::model::text::{Hole, Text};
 
 const KEYWORDS: [&str; 22] = [
     "!", "[[", "]]", "{", "}", "case", "coproc", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if",
@@ -41,7 +41,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             nodes: 0,
         };
-        if word::has_holes(source) && source.contains([ANY, NAME, BELOW]) {
+        if Text::new(source).has_holes() && Text::new(source).contains([Hole::Any, Hole::Name, Hole::Below]) {
             parser.doubt("part of this code is computed");
         }
         parser

@@ -2,7 +2,7 @@
 
 use super::words::push_quoted;
 use super::{Parser, Piece};
-use crate::model::word::{ANY, HOLES};
+use crate::model::text::Hole;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quoting {
@@ -84,7 +84,7 @@ pub fn decode_escapes(raw: &str) -> String {
         if decoded == Some('\0') {
             return text;
         }
-        text.push(decoded.filter(|character| !HOLES.contains(character)).unwrap_or(ANY));
+        text.push(decoded.filter(|character| !Hole::is_mark(*character)).unwrap_or(Hole::Any.mark()));
         rest = escape.get(length..).unwrap_or_default();
     }
     text + rest

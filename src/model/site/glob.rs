@@ -1,12 +1,12 @@
 //! Globs that are rooted at the workspace, home or another place of the site.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use fast_glob::glob_match;
 
 use super::{Site, Sketch, is_within};
-use crate::model::word::{self, BELOW, HOLES};
+use crate::model::text::{Hole, Text};
+use crate::model::word;
 use crate::model::word_lists::agent_variables::FOLDER_VARIABLES;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -60,45 +60,47 @@ impl Glob {
     }
 
     /// Whether it matches `path` itself.
-    pub fn names(&self, path: &str, site: &Site) -> bool {
-        self.any_relative(path, site, |relative| self.fits(relative))
+    pub fn names(&self, path: impl AsRef<Text>, site: &Site) -> bool {
+        self.any_relative(path.as_ref().encoded(), site, |relative| self.fits(relative))
     }
 
     /// Whether it matches `path` or a folder above it.
-    pub fn covers(&self, path: &str, site: &Site) -> bool {
-        self.any_relative(path, site, |relative| {
+    pub fn covers(&self, path: impl AsRef<Text>, site: &Site) -> bool {
+        self.any_relative(path.as_ref().encoded(), site, |relative| {
             let mut above = relative.match_indices('/').filter_map(|(end, _)| relative.get(..end));
             self.pattern.is_empty() || self.fits(relative) || above.any(|folder| self.fits(folder))
         })
     }
 
-    /// Whether a place that it names is there, inside the tree at `path`. Below an imagined root, every place is.
-    pub fn lies_in(&self, path: &str, site: &Site) -> bool {
+    /// Whether a place that it names is there, inside the tree at `path`. Below a root that the disk does not show, every place is.
+    pub fn lies_in(&self, path: impl AsRef<Text>, site: &Site) -> bool {
+        let path = path.as_ref().encoded();
         let fixed: Vec<&str> = self.pattern.split('/').take_while(|name| !name.contains(WILDCARDS)).collect();
         let is_inside = |root: &str| {
             let place = format!("{}/{}", root.trim_end_matches('/'), fixed.join("/"));
-            is_within(&self.folded(&place), &self.folded(path))
-                && (Path::new(&place).exists() || !Path::new(root).exists())
+            is_within(&*self.folded(&place), &*self.folded(path))
+                && (site.kind_at(&place).is_some() || !site.disk().shows(root))
         };
         let is_placed = !fixed.is_empty() || self.pattern.is_empty() || matches!(self.root, Root::Variable(_));
         !self.is_bare() && is_placed && self.any_root(path, site, is_inside)
     }
 
     /// Whether `path`, a pattern whose wildcards found no file, could name what this glob is about.
-    pub fn resembles(&self, path: &str, site: &Site) -> bool {
+    pub fn resembles(&self, path: impl AsRef<Text>, site: &Site) -> bool {
         let stem = self.folded(&self.pattern).replace('*', "");
-        let could_be =
-            |name: &str, stem: &str| word::could_be(name, stem) && !(name.starts_with(HOLES) && stem.starts_with('.'));
+        let could_be = |name: &str, stem: &str| {
+            Text::new(name).could_be(stem) && !(Text::new(name).starts_with_hole() && stem.starts_with('.'))
+        };
         let is_plain = !stem.is_empty() && !stem.contains(WILDCARDS);
         is_plain
-            && self.any_relative(path, site, |relative| {
+            && self.any_relative(path.as_ref().encoded(), site, |relative| {
                 if self.is_bare() {
                     // `*.json` is not taken for every file of that kind that a rule names.
                     let name = word::base_name(relative);
-                    return !name.starts_with(HOLES) && could_be(name, &stem);
+                    return !Text::new(name).starts_with_hole() && could_be(name, &stem);
                 }
                 let mut names = relative.split('/');
-                !relative.contains(BELOW)
+                !Text::new(relative).contains(Hole::Below)
                     && stem.split('/').all(|stem| names.next().is_some_and(|name| could_be(name, stem)))
             })
     }
@@ -123,7 +125,7 @@ impl Glob {
         let folded = self.folded(path);
         self.any_root(path, site, |root| {
             let root = self.folded(root.trim_end_matches('/'));
-            is_within(&folded, &root)
+            is_within(&*folded, &*root)
                 && folded.get(root.len()..).is_some_and(|rest| holds(rest.trim_start_matches('/')))
         })
     }

@@ -4,7 +4,6 @@ use crate::analysis::shell::Author;
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, FileAccess};
-use crate::model::word;
 use crate::policy::matching::{MatchContext, PreparedPart};
 use crate::policy::{Basis, Rule, Ruling, candidates};
 
@@ -25,7 +24,7 @@ pub fn of_whole_request(context: &MatchContext, analysis: &Analysis) -> Option<R
 /// `earlier` has the rulings on the parts before this one.
 pub fn of_part(context: &MatchContext, prepared: &PreparedPart, earlier: &[Option<Ruling>]) -> Option<Ruling> {
     if let Action::File(file) = &prepared.part.action {
-        if word::is_computed(&file.path.real) {
+        if file.path.real.is_computed() {
             return None;
         }
         if file.access == Access::Read && !reads_need_a_rule(context) {

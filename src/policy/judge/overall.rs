@@ -66,7 +66,7 @@ fn remove_repeats(parts: &mut Vec<JudgedPart>) {
     }
     let mut seen = HashSet::new();
     parts.retain(|JudgedPart { part, ruling }| {
-        let words = if let Action::Run(run) = &part.action { run.words.join("\0") } else { part.resolved() };
+        let words = if let Action::Run(run) = &part.action { run.words.clone() } else { vec![part.resolved().into()] };
         seen.insert((part.span.clone(), part.kind(), words, ruling.decision))
     });
 }

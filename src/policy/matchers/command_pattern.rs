@@ -4,11 +4,12 @@ use super::shape::{WantedOperand, compare_operands};
 use super::text::{Kind, fold};
 use crate::analysis::programs::{self, Catalog};
 use crate::model::parts::{Flag, Invocation};
-use crate::model::word::{self, ANY, Word};
+use crate::model::text::{Hole, Text, TextBuf};
+use crate::model::word::Word;
 use crate::policy::Match;
 
 pub struct CommandPattern {
-    operands: Vec<WantedOperand<String>>,
+    operands: Vec<WantedOperand<TextBuf>>,
     flags: Vec<Flag>,
     case_sensitive: bool,
 }
@@ -43,7 +44,7 @@ impl CommandPattern {
 
     /// Whether the command certainly has an operand or a flag that the pattern lacks.
     fn is_exceeded_by(&self, invocation: &Invocation) -> bool {
-        let certain_operands = invocation.operands.iter().filter(|operand| !operand.text.starts_with(ANY));
+        let certain_operands = invocation.operands.iter().filter(|operand| !operand.text.starts_with(Hole::Any));
         let is_extra = |flag| self.flags.iter().all(|wanted| self.compare_flag(wanted, flag) == Match::No);
         certain_operands.count() > self.operands.len() || invocation.flags.iter().any(is_extra)
     }
@@ -60,12 +61,12 @@ impl CommandPattern {
         }
     }
 
-    fn compare_text(&self, wanted: &str, text: &str) -> Match {
-        let text = self.cased(text);
-        if text == wanted {
+    fn compare_text(&self, wanted: &Text, text: &Text) -> Match {
+        let text = TextBuf::from(self.cased(text.encoded()));
+        if *text == *wanted {
             return Match::Yes;
         }
-        Match::maybe(word::is_computed(&text) && word::could_be(&text, wanted))
+        Match::maybe(text.is_computed() && text.could_be(wanted.encoded()))
     }
 
     fn cased(&self, text: &str) -> String {

@@ -5,7 +5,7 @@ use super::terms::{FlagTerm, WordTerm, is_flag};
 use crate::model::parts::{Flag, Invocation};
 use crate::model::schema::Strings;
 use crate::model::site::Site;
-use crate::model::word;
+use crate::model::text::Text;
 use crate::policy::Match;
 
 /// All that a command may have beyond its shape.
@@ -39,7 +39,7 @@ impl Only {
         }
         let admits_flag = |flag| shape.flags.iter().chain([&self.flags]).any(|term| term.compare(flag) == Match::Yes);
         let admits_operand =
-            |text: &str| self.words.matches(text) || (is_flag(text) && self.flags.matches_operand(text));
+            |text: &Text| self.words.matches(text) || (is_flag(text.encoded()) && self.flags.matches_operand(text));
         subcommand_flags(invocation).all(admits_flag)
             && invocation.operands.iter().skip(shape.operand_count).all(|operand| admits_operand(&operand.text))
     }
@@ -61,9 +61,9 @@ impl Unless {
         if subcommand_flags(invocation).any(|flag| self.flags.compare(flag) >= needed) {
             return true;
         }
-        let operands = invocation.operands.iter().map(|operand| operand.text.as_str());
+        let operands = invocation.operands.iter().map(|operand| &*operand.text);
         let mut words = operands.chain(script_names(invocation, site));
-        let is_listed = |text: &str| self.words.compare(text) >= needed;
+        let is_listed = |text: &Text| self.words.compare(text) >= needed;
         if self.is_broad {
             return words.any(is_listed) || invocation.assignments.iter().any(|assignment| is_listed(assignment));
         }
@@ -79,11 +79,11 @@ fn subcommand_flags(invocation: &Invocation) -> impl Iterator<Item = &Flag> {
 }
 
 /// The base name of the script that the command runs, and its path from the workspace.
-fn script_names<'a>(invocation: &'a Invocation, site: &Site) -> Vec<&'a str> {
+fn script_names<'a>(invocation: &'a Invocation, site: &Site) -> Vec<&'a Text> {
     let Some(script) = &invocation.script else { return Vec::new() };
-    let mut names = vec![word::base_name(&script.real)];
+    let mut names = vec![script.real.base_name()];
     if let Some(relative) = site.workspace_roots().find_map(|root| script.real.strip_prefix(root)) {
-        names.push(relative.trim_start_matches('/'));
+        names.push(relative.strip_prefix('/').unwrap_or(relative));
     }
     names
 }

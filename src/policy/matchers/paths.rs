@@ -1,9 +1,9 @@
 //! Path rules: `read`, `write` and `delete`.
 
-use crate::model::parts::{Access, FileAccess, Path};
+use crate::model::parts::{Access, FileAccess, FilePath};
 use crate::model::schema::{RuleSpec, Strings};
 use crate::model::site::{Glob, Site};
-use crate::model::word::{self, ANY, NAME};
+use crate::model::text::{Hole, Text};
 use crate::policy::Match;
 
 pub struct PathMatcher {
@@ -39,7 +39,7 @@ impl PathMatcher {
         }
     }
 
-    fn is_exempt(&self, path: &Path, site: &Site) -> bool {
+    fn is_exempt(&self, path: &FilePath, site: &Site) -> bool {
         worth_trying(&self.unless, path).any(|glob| glob.covers(&path.real, site))
     }
 
@@ -62,33 +62,33 @@ impl PathMatcher {
         }));
         match found > Match::No && self.is_exempt(&file.path, site) {
             // A computed name can lead out of the exempt folder again.
-            true => Match::maybe(word::is_computed(&file.path.real)),
+            true => Match::maybe(file.path.real.is_computed()),
             false => found,
         }
     }
 }
 
-pub fn certainly(globs: &[Glob], path: &Path, itself: bool, site: &Site) -> bool {
-    !word::is_computed(&path.real) && worth_trying(globs, path).any(|glob| reaches(glob, &path.real, itself, site))
+pub fn certainly(globs: &[Glob], path: &FilePath, itself: bool, site: &Site) -> bool {
+    !path.real.is_computed() && worth_trying(globs, path).any(|glob| reaches(glob, &path.real, itself, site))
 }
 
-pub fn broadly(globs: &[Glob], path: &Path, itself: bool, site: &Site) -> Match {
+pub fn broadly(globs: &[Glob], path: &FilePath, itself: bool, site: &Site) -> Match {
     if globs.is_empty() {
         return Match::No;
     }
-    let is_adrift = path.real.strip_prefix('/').is_some_and(|rest| rest.starts_with(ANY));
+    let is_adrift = path.real.strip_prefix('/').is_some_and(|rest| rest.starts_with(Hole::Any));
     let mut placed = worth_trying(globs, path).filter(|glob| glob.is_bare() || !is_adrift);
     if placed.any(|glob| path.names().any(|name| reaches(glob, name, itself, site))) {
         return Match::Yes;
     }
-    let resembles_one = || path.real.contains(NAME) && globs.iter().any(|glob| glob.resembles(&path.real, site));
-    Match::maybe(word::has_holes(&path.real) && (word::is_computed(&path.real) || resembles_one()))
+    let resembles_one = || path.real.contains(Hole::Name) && globs.iter().any(|glob| glob.resembles(&path.real, site));
+    Match::maybe(path.real.has_holes() && (path.real.is_computed() || resembles_one()))
 }
 
-fn worth_trying<'a>(globs: &'a [Glob], path: &Path) -> impl Iterator<Item = &'a Glob> {
+fn worth_trying<'a>(globs: &'a [Glob], path: &FilePath) -> impl Iterator<Item = &'a Glob> {
     globs.iter().filter(|glob| glob.could_match(path.sketch))
 }
 
-fn reaches(glob: &Glob, path: &str, itself: bool, site: &Site) -> bool {
+fn reaches(glob: &Glob, path: &Text, itself: bool, site: &Site) -> bool {
     if itself { glob.names(path, site) } else { glob.covers(path, site) }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::terms::{FlagTerm, WordTerm, is_flag};
 use crate::model::parts::{Invocation, Operand};
-use crate::model::word::ANY;
+use crate::model::text::{Hole, Text};
 use crate::policy::Match;
 
 /// In a shape, any number of operands.
@@ -92,7 +92,7 @@ pub fn compare_operands<T>(
     wanted: &[WantedOperand<T>],
     operands: &[Operand],
     is_broad: bool,
-    compare: impl Fn(&T, &str) -> Match,
+    compare: impl Fn(&T, &Text) -> Match,
 ) -> Match {
     // Skipping gives several ways to line the two lists up, and all are followed at once. For each wanted operand,
     // this holds how surely those before it have been found.
@@ -111,7 +111,7 @@ pub fn compare_operands<T>(
                 Match::Yes
             } else {
                 // The `$x` in `git $x push` may be an option, or nothing at all.
-                Match::maybe(operand.text.starts_with(ANY))
+                Match::maybe(operand.text.starts_with(Hole::Any))
             };
             *reached = can_skip.min(*reached).max(previous_found);
             previous_found = found;

@@ -3,7 +3,7 @@
 use crate::base::wildcard;
 use crate::model::parts::Invocation;
 use crate::model::schema::RuleSpec;
-use crate::model::word::{ANY, HOLES};
+use crate::model::text::Hole;
 
 pub struct SqlMatcher {
     wanted: Vec<String>,
@@ -18,10 +18,10 @@ impl SqlMatcher {
 
     /// Whether a wanted statement stands in an argument, in an option's value or in the input.
     pub fn matches(&self, invocation: &Invocation) -> bool {
-        let arguments = invocation.words.iter().skip(1).map(String::as_str);
+        let arguments = invocation.words.iter().skip(1).map(|word| &**word);
         let values = invocation.flags.iter().filter_map(|flag| flag.value.as_deref());
-        let texts = arguments.chain(values).chain([invocation.input.text.as_str()]);
-        texts.flat_map(statements).any(|statement| {
+        let texts = arguments.chain(values).chain([&*invocation.input.text]);
+        texts.flat_map(|text| statements(text.encoded())).any(|statement| {
             let matches = |pattern: &String| wildcard::matches(pattern, &statement);
             self.wanted.iter().any(matches) && !self.exempt.iter().any(matches)
         })
@@ -37,8 +37,10 @@ fn statements(text: &str) -> Vec<String> {
         };
         // A client's own commands, such as psql's `\c`, end with their line.
         let client_command = current.is_empty().then(|| after("\\", "\n")).flatten();
-        let unknown_line =
-            rest.strip_prefix(ANY).and_then(|after| after.strip_prefix('\n')).filter(|_| current.is_empty());
+        let unknown_line = rest
+            .strip_prefix(Hole::Any.mark())
+            .and_then(|after| after.strip_prefix('\n'))
+            .filter(|_| current.is_empty());
         if let Some(after) = after("--", "\n").or(after("/*", "*/")).or(client_command).or(unknown_line) {
             current.push_str(if current.is_empty() { "" } else { " " });
             rest = after;
@@ -49,7 +51,7 @@ fn statements(text: &str) -> Vec<String> {
             match first {
                 ';' => statements.push(std::mem::take(&mut current)),
                 blank if blank.is_whitespace() && current.is_empty() => {}
-                hole if HOLES.contains(&hole) => current.push('_'),
+                hole if Hole::is_mark(hole) => current.push('_'),
                 _ => current.extend(first.to_lowercase()),
             }
             rest = rest.get(first.len_utf8()..).unwrap_or_default();

@@ -7,10 +7,11 @@ use super::shape::{Arguments, Shape};
 use super::sql::SqlMatcher;
 use super::{paths, text};
 use crate::base::wildcard;
-use crate::model::parts::{Invocation, Path};
+use crate::model::parts::{FilePath, Invocation};
 use crate::model::schema::RuleSpec;
 use crate::model::site::{Glob, Site};
-use crate::model::word::{self, ANY, HOLES, Word};
+use crate::model::text::TextBuf;
+use crate::model::word::Origin;
 use crate::policy::Match;
 
 /// The fields are the rule's keys, parsed. An empty list sets no condition.
@@ -63,8 +64,7 @@ impl StructuredMatcher {
             return found;
         }
         // `psql -c "DR${x}OP TABLE t"` drops the table if `$x` is empty.
-        let holds_if_emptied =
-            || with_empty_holes(invocation).is_some_and(|emptied| self.holds_for_known_text(&emptied, site));
+        let holds_if_emptied = || invocation.emptied().is_some_and(|emptied| self.holds_for_known_text(&emptied, site));
         Match::maybe(self.is_broad && holds_if_emptied())
     }
 
@@ -85,7 +85,7 @@ impl StructuredMatcher {
     }
 
     /// A deny or ask rule needs one of the `named` paths to match, and an allow all of them.
-    fn compare_paths(&self, globs: &[Glob], named: &[Path], site: &Site) -> Match {
+    fn compare_paths(&self, globs: &[Glob], named: &[FilePath], site: &Site) -> Match {
         if globs.is_empty() {
             Match::Yes
         } else if self.is_broad {
@@ -108,6 +108,7 @@ impl StructuredMatcher {
 
     fn sets_variable(&self, invocation: &Invocation) -> bool {
         invocation.assignments.iter().any(|assignment| {
+            let assignment = assignment.encoded();
             let name = assignment.split('=').next().unwrap_or(assignment);
             let matches =
                 |pattern: &str| wildcard::matches(pattern, if pattern.contains('=') { assignment } else { name });
@@ -116,14 +117,14 @@ impl StructuredMatcher {
     }
 
     fn stays_in_workspace(&self, invocation: &Invocation, site: &Site) -> bool {
-        let is_inside = |directory: &String| !word::is_computed(directory) && site.in_workspace_or_temp(directory);
+        let is_inside = |directory: &TextBuf| !directory.is_computed() && site.in_workspace_or_temp(directory);
         invocation.directories.iter().all(is_inside) && (self.is_broad || !invocation.reaches_out)
     }
 
     fn has_input(&self, invocation: &Invocation) -> bool {
-        let arguments = invocation.words.get(1..).unwrap_or_default().join("\n");
+        let arguments = TextBuf::join(invocation.words.iter().skip(1), "\n");
         [&arguments, &invocation.input.text].into_iter().any(|text| {
-            let text = text.replace(HOLES, "_");
+            let text = text.filled_with("_");
             self.input.iter().any(|regex| regex.is_match(&text))
         })
     }
@@ -134,23 +135,6 @@ fn with_any_arguments(commands: &[String]) -> Vec<String> {
     commands.iter().flat_map(|command| [command.clone(), format!("{command} *")]).collect()
 }
 
-fn has_origin(origins: &[String], wanted: &[String]) -> bool {
-    wanted.iter().any(|pattern| origins.iter().any(|origin| wildcard::matches(pattern, origin)))
-}
-
-/// The command's texts as they are if what is computed inside them is empty. `None` if nothing is.
-pub fn with_empty_holes(invocation: &Invocation) -> Option<Invocation> {
-    const GAP: &str = "\x1f";
-    let Invocation { words, input, assignments, .. } = invocation;
-    let mut texts = words.iter().chain(assignments).chain(&input.origins).chain([&input.text]);
-    texts.find(|text| word::is_computed(text) && text.contains(|other| other != ANY))?;
-    // An unquoted hole has become two, which end one word and start the next.
-    let emptied = |text: &str| text.replace("\0\x1f\0", "").replace("\0 \0", "").replace(ANY, "");
-    let all = |texts: &[String]| texts.iter().map(|text| emptied(text)).collect();
-    Some(Invocation {
-        words: emptied(&words.join(GAP)).split(GAP).map(String::from).collect(),
-        assignments: all(assignments),
-        input: Word { origins: all(&input.origins), ..Word::new(emptied(&input.text)) },
-        ..invocation.clone()
-    })
+fn has_origin(origins: &[Origin], wanted: &[String]) -> bool {
+    origins.iter().map(Origin::spelled).any(|origin| wanted.iter().any(|pattern| wildcard::matches(pattern, &origin)))
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::text::fold;
 use crate::base::wildcard;
 use crate::model::parts::{Flag, Invocation};
-use crate::model::word::{self, ANY};
+use crate::model::text::Text;
 use crate::policy::Match;
 
 pub fn is_flag(term: &str) -> bool {
@@ -40,26 +40,23 @@ impl WordTerm {
     }
 
     /// Whether it matches `text` as that stands.
-    pub fn matches(&self, text: &str) -> bool {
-        let text = self.in_own_case(text);
+    pub fn matches(&self, text: impl AsRef<Text>) -> bool {
+        let text = self.in_own_case(text.as_ref());
         self.alternatives.iter().any(|pattern| wildcard::matches(pattern, &text))
     }
 
     /// Like [`Self::matches`], but "maybe" if `text` is computed and could turn out to match: `prod-*` and `pro$x`.
-    pub fn compare(&self, text: &str) -> Match {
+    pub fn compare(&self, text: &Text) -> Match {
         if self.matches(text) {
             return Match::Yes;
         }
-        if !word::is_computed(text) {
-            return Match::No;
-        }
-        let text = self.in_own_case(text);
-        let known_start = text.split(ANY).next().unwrap_or_default();
-        let known_end = text.rsplit(ANY).next().unwrap_or_default();
-        Match::maybe(self.alternatives.iter().any(|pattern| wildcard::admits_ends(pattern, known_start, known_end)))
+        let Some((start, end)) = text.around_computed() else { return Match::No };
+        let (start, end) = (self.in_own_case(start), self.in_own_case(end));
+        Match::maybe(self.alternatives.iter().any(|pattern| wildcard::admits_ends(pattern, &start, &end)))
     }
 
-    fn in_own_case<'a>(&self, text: &'a str) -> Cow<'a, str> {
+    fn in_own_case<'a>(&self, text: &'a Text) -> Cow<'a, str> {
+        let text = text.encoded();
         let needs_folding = self.ignores_case && text.bytes().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii());
         if needs_folding { fold(text).into() } else { text.into() }
     }
@@ -76,8 +73,8 @@ impl FlagTerm {
     }
 
     /// Whether it matches a word that was not read as a flag, such as `--force` in `npm run clean -- --force`.
-    pub fn matches_operand(&self, text: &str) -> bool {
-        self.alternatives.iter().any(|pattern| wildcard::matches(&pattern.written, text))
+    pub fn matches_operand(&self, text: &Text) -> bool {
+        self.alternatives.iter().any(|pattern| wildcard::matches(&pattern.written, text.encoded()))
     }
 
     /// Whether the command has this flag.
@@ -85,7 +82,7 @@ impl FlagTerm {
         // Unless its program is described, `-delete` was read as the cluster `-d -e -l…`, so look for the word itself.
         let is_typed_whole = |pattern: &FlagPattern| {
             let is_long_with_one_dash = pattern.written.len() > 3 && !pattern.written.starts_with("--");
-            is_long_with_one_dash && invocation.words.contains(&pattern.written)
+            is_long_with_one_dash && invocation.words.iter().any(|word| **word == *pattern.written)
         };
         if self.alternatives.iter().any(is_typed_whole) {
             return Match::Yes;

@@ -10,6 +10,7 @@ use super::command_pattern::CommandPattern;
 use crate::analysis::programs::Catalog;
 use crate::model::parts::{Invocation, Part};
 use crate::model::schema::RuleSpec;
+use crate::model::text::{Text, TextBuf};
 use crate::model::word;
 use crate::policy::Match;
 
@@ -54,24 +55,25 @@ impl Subject {
             spellings.filter(|own| !invocation.has_doubtful_wrapper || Some(own.wrapper_length) == all_wrappers);
         let length = |text: &str, length: usize| collapse(text.get(..length).unwrap_or_default()).len();
         spellings
-            .map(|own| Self { wrapper_length: length(&own.text, own.wrapper_length), ..Self::new(&own.text) })
+            .map(|own| Self {
+                wrapper_length: length(own.text.encoded(), own.wrapper_length),
+                ..Self::new(own.text.encoded())
+            })
             .collect()
     }
 
     /// Every spelling of a part that a deny or ask pattern is tried on.
     pub fn broad(part: &Part, invocation: &Invocation) -> Vec<Self> {
-        let by_name =
-            |rest: Vec<&str>| [invocation.program.as_str()].into_iter().chain(rest).collect::<Vec<_>>().join(" ");
-        let args = || invocation.words.iter().skip(1).map(String::as_str);
-        let mut texts = vec![part.typed.clone(), invocation.words.join(" "), by_name(args().collect())];
+        let by_program_name = [&invocation.program].into_iter().chain(invocation.words.iter().skip(1));
+        let mut texts =
+            vec![(&part.typed).into(), TextBuf::join(&invocation.words, " "), TextBuf::join(by_program_name, " ")];
         texts.extend(invocation.spellings.iter().map(|spelling| spelling.text.clone()));
-        texts.extend(
-            (!invocation.assignments.is_empty())
-                .then(|| [&invocation.assignments[..], &invocation.words].concat().join(" ")),
-        );
+        if !invocation.assignments.is_empty() {
+            texts.push(TextBuf::join(invocation.assignments.iter().chain(&invocation.words), " "));
+        }
         texts.sort_unstable();
         texts.dedup();
-        texts.iter().map(|text| Self::new(text)).collect()
+        texts.iter().map(|text| Self::new(text.encoded())).collect()
     }
 }
 
@@ -146,13 +148,13 @@ impl TextMatcher {
                     rest.is_some_and(|rest| {
                         let rest_of_word = rest.split(' ').next().unwrap_or_default();
                         let is_open = pattern.ends_with(|last: char| last.is_ascii_punctuation());
-                        let stays_below = !rest_of_word.contains("..") && !word::is_computed(rest_of_word);
+                        let stays_below = !rest_of_word.contains("..") && !Text::new(rest_of_word).is_computed();
                         rest_of_word.is_empty() || ((is_open || rest.starts_with(word_ends)) && stays_below)
                     })
                 }
             }
         };
-        let is_certain = || subject.wrapper_length == 0 && !word::is_computed(&subject.spaced);
+        let is_certain = || subject.wrapper_length == 0 && !Text::new(&subject.spaced).is_computed();
         self.literals.iter().any(vouches)
             || self.regexes.iter().any(|regex| is_certain() && regex.is_match(&subject.spaced))
     }
@@ -165,12 +167,12 @@ impl TextMatcher {
     fn compare_as_command(&self, literal: &Literal, invocation: &Invocation, catalog: &Catalog) -> Match {
         let read = |text: &str| CommandPattern::read(text, self.case_sensitive, catalog);
         // Reading a pattern costs more than this test, and most patterns are about other programs.
-        if starts_with_program(&literal.text, &invocation.program, catalog) {
+        if starts_with_program(&literal.text, invocation.program.encoded(), catalog) {
             return literal.command.get_or_init(|| read(&literal.text)).compare(invocation, literal.kind);
         }
         // `contains = "--context prod"` names no program, so it is read as arguments of this one.
         if literal.kind == Kind::Contains && literal.text.contains('-') && !invocation.flags.is_empty() {
-            let pattern = read(&format!("{} {}", invocation.program, literal.text));
+            let pattern = read(&format!("{} {}", invocation.program.encoded(), literal.text));
             return Match::from(pattern.has_flags() && pattern.compare(invocation, literal.kind) == Match::Yes);
         }
         Match::No

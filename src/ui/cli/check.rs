@@ -16,8 +16,7 @@ use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
 use crate::model::site::Site;
-use crate::model::word;
-use crate::policy::{JudgedPart, Policy, Verdict};
+use crate::policy::{JudgedPart, JudgingMode, Policy, Verdict};
 use crate::redaction::redact;
 use crate::settings::Settings;
 use crate::ui::style_of;
@@ -52,6 +51,8 @@ pub struct Check {
 #[derive(Deserialize)]
 struct Line {
     command: Option<String>,
+    /// A program and its arguments, as they would be started without a shell.
+    argv: Option<Vec<String>>,
     tool: Option<String>,
     server: Option<String>,
     arguments: Option<Value>,
@@ -140,7 +141,10 @@ fn answer(
     output: &mut impl Write,
 ) -> Result<()> {
     let line: Line = serde_json::from_slice(line).context("not a JSON request")?;
+    let argv: Option<Vec<&str>> = line.argv.as_ref().map(|argv| argv.iter().map(String::as_str).collect());
     let request = match (line.tool, line.command) {
+        (None, None) if let Some(argv @ [_, ..]) = argv.as_deref() => Request::shell(&Request::quoted(argv)),
+        _ if argv.is_some() => bail!("`argv` must name a program, and cannot go with `command` or `tool`"),
         (Some(tool), None) => {
             Request { tool, server: line.server, arguments: line.arguments.unwrap_or_else(|| json!({})) }
         }
@@ -150,7 +154,7 @@ fn answer(
             server: line.server,
             arguments: line.arguments.unwrap_or_else(|| json!({"command": command})),
         },
-        (None, _) => bail!("expected `command`, or `tool` and `arguments`"),
+        (None, _) => bail!("expected `command`, `argv`, or `tool` and `arguments`"),
     };
     let cwd = line.cwd.as_deref().unwrap_or(default_cwd);
     if cwd != place.0 {
@@ -158,7 +162,12 @@ fn answer(
         *place = (cwd.into(), site.clone(), Policy::load(name, &site)?);
     }
     let (_, site, policy) = &*place;
-    Ok(serde_json::to_writer(output, &Report::new(&request, &policy.judge(&request, site)))?)
+    let analysis = match &argv {
+        Some(argv) => policy.analyse_argv(argv, site),
+        None => policy.analyse(&request, site),
+    };
+    let verdict = policy.judge_analysis(&analysis, &request, site, JudgingMode::Direct);
+    Ok(serde_json::to_writer(output, &Report::new(&request, &verdict))?)
 }
 
 impl<'a> Report<'a> {
@@ -194,7 +203,7 @@ fn resolved(part: &Part, masked: Option<String>) -> String {
 
 fn words_of(part: &Part) -> Option<Vec<String>> {
     let Action::Run(invocation) = &part.action else { return None };
-    Some(invocation.words.iter().map(|text| word::shown(text)).collect())
+    Some(invocation.words.iter().map(|text| text.shown()).collect())
 }
 
 fn explain(verdict: &Verdict, masker: &Masker, output: &mut impl Write) -> io::Result<()> {

@@ -1,0 +1,100 @@
+//! The file system as judging sees it. Nothing here writes.
+
+use std::fmt::Debug;
+use std::fs::{self, File, FileType};
+use std::io::{ErrorKind, Read};
+
+/// All that the analysis and the rules know of files. Paths are absolute.
+///
+/// A request is judged on the [`RealDisk`]. A case file brings a described one, so that it means the same on every machine.
+pub trait Disk: Debug + Send + Sync {
+    /// What `path` leads to, through any links. `None` if nothing is there.
+    fn kind(&self, path: &str) -> Option<FileKind>;
+
+    /// Whether `path` itself is a symbolic link.
+    fn link(&self, path: &str) -> Link;
+
+    /// The entries of a folder, in no order. One that cannot be read has none.
+    fn list<'a>(&'a self, folder: &str) -> Box<dyn Iterator<Item = FolderEntry> + 'a>;
+
+    /// Up to `most` bytes from the start of a plain file.
+    fn read(&self, path: &str, most: usize) -> Option<Vec<u8>>;
+
+    /// Whether the disk says what lies below `root`. It does not for a checkout on another machine, as when `check` or
+    /// `replay` is given a directory that does not exist here. Every folder and protected file is then taken to be there.
+    fn shows(&self, root: &str) -> bool {
+        self.kind(root).is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FileKind {
+    File,
+    Folder,
+    /// Only a folder's entry can be this, since [`Disk::kind`] follows links.
+    Link,
+    /// A device, a socket or a named pipe.
+    Special,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Link {
+    To(String),
+    /// Its target is not UTF-8.
+    Unreadable,
+    NotALink,
+    Missing,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct FolderEntry {
+    /// `None` if it is not UTF-8.
+    pub name: Option<String>,
+    pub kind: FileKind,
+}
+
+#[derive(Debug)]
+pub struct RealDisk;
+
+impl Disk for RealDisk {
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        Some(fs::metadata(path).ok()?.file_type().into())
+    }
+
+    fn link(&self, path: &str) -> Link {
+        match fs::read_link(path) {
+            Ok(target) => target.into_os_string().into_string().map_or(Link::Unreadable, Link::To),
+            Err(error) if error.kind() == ErrorKind::InvalidInput => Link::NotALink,
+            Err(_) => Link::Missing,
+        }
+    }
+
+    fn list<'a>(&'a self, folder: &str) -> Box<dyn Iterator<Item = FolderEntry> + 'a> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        Box::new(entries.map(|entry| FolderEntry {
+            name: entry.file_name().into_string().ok(),
+            kind: entry.file_type().map_or(FileKind::Special, FileKind::from),
+        }))
+    }
+
+    fn read(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+        // Opening a named pipe would wait for ever.
+        if self.kind(path)? != FileKind::File {
+            return None;
+        }
+        let mut bytes = Vec::new();
+        File::open(path).ok()?.take(most as u64).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
+    }
+}
+
+impl From<FileType> for FileKind {
+    fn from(file_type: FileType) -> Self {
+        match file_type {
+            _ if file_type.is_file() => Self::File,
+            _ if file_type.is_dir() => Self::Folder,
+            _ if file_type.is_symlink() => Self::Link,
+            _ => Self::Special,
+        }
+    }
+}
