@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use regex_lite::Regex;
+use regex::Regex;
 
 /// These tie the layers together, so they stand above all of them.
 const ROOTS: [&str; 3] = ["main", "lib", "fuzzing"];

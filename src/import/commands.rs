@@ -76,7 +76,7 @@ pub fn wildcard_regex(pattern: &str, has_marks: bool) -> String {
         '*' => ".*".into(),
         '?' if has_marks => ".".into(),
         '-' => "-".into(),
-        _ => regex_lite::escape(character.encode_utf8(&mut [0; 4])),
+        _ => regex::escape(character.encode_utf8(&mut [0; 4])),
     };
     pattern.chars().map(piece).collect()
 }

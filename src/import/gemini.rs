@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use regex_lite::Regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::Spanned;
@@ -14,6 +13,7 @@ use crate::base::document::Document;
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
 use crate::model::schema::Strings;
+use crate::policy::LazyRegex;
 
 const SHELL_TOOL: &str = "run_shell_command";
 const WORKING_MODES: [&str; 3] = ["default", "autoEdit", "yolo"];
@@ -196,7 +196,7 @@ fn command_regex(effect: Decision, regex: &str, is_at_start: bool) -> Translatio
     let whole = if is_at_start { format!("^(?:{body})") } else { body.clone() };
     let sees_json = ["\"", r"\\", r"\x00", r"\t", "  "].iter().any(|mark| body.contains(mark));
     let has_anchor = regex.replace("[^", "").contains(['^', '$']);
-    if Regex::new(&whole).is_err() {
+    if !is_valid(&whole) {
         return commands::every(effect)
             .asking(effect, "vetsh cannot read this regex; it has no look-around or back-references");
     } else if sees_json || (effect == Decision::Allow && has_anchor) {
@@ -217,8 +217,7 @@ fn fixed_start(regex: &str) -> &str {
 fn with_arguments(effect: Decision, mut calls: Translation, rule: &Rule) -> Translation {
     let regex = rule.args_pattern.as_ref().filter(|_| effect != Decision::Allow);
     let regex = regex.map(|regex| regex.replace(r"[^\x00]", ".").replace(r"\x00", ""));
-    let is_portable =
-        |regex: &String| regex.matches("\":").count() <= 1 && !regex.is_empty() && Regex::new(regex).is_ok();
+    let is_portable = |regex: &String| regex.matches("\":").count() <= 1 && !regex.is_empty() && is_valid(regex);
     let Some(regex) = regex.filter(is_portable) else {
         let takes_all = calls.reach.tool == "*";
         return if takes_all { calls.asking(effect, ON_JSON) } else { calls.unconditional(effect, ON_JSON) };
@@ -226,4 +225,8 @@ fn with_arguments(effect: Decision, mut calls: Translation, rule: &Rule) -> Tran
     calls.rules.iter_mut().for_each(|rule| (rule.all, rule.regex) = (false, Strings::one(&regex)));
     calls.reach.is_exact = false;
     calls
+}
+
+fn is_valid(regex: &str) -> bool {
+    LazyRegex::new(regex, true).validate().is_ok()
 }

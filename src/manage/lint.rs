@@ -12,8 +12,8 @@ use crate::model::parts::{Action, Scrutiny};
 use crate::model::request::{Request, SHELL};
 use crate::model::site::{Glob, Site};
 use crate::model::word;
-use crate::policy::text::{collapse, fold, regex};
-use crate::policy::{Basis, Layer, Policy, PolicyFile, Rule, RuleSet, Rules};
+use crate::policy::text::{collapse, fold};
+use crate::policy::{Basis, Layer, LazyRegex, Match, Policy, PolicyFile, Rule, RuleSet, Rules};
 
 /// After these options an interpreter still runs anything.
 const CODE_OPTIONS: [&str; 6] = ["-c", "-lc", "-e", "-m", "--eval", "-"];
@@ -134,8 +134,8 @@ fn count_commands(policy: &Policy, text: &str) -> usize {
 
 fn is_wide(rule: &Rule, key: &str, pattern: &str) -> bool {
     if key == "regex" {
-        let compiled = regex(pattern, rule.spec.case_sensitive);
-        return compiled.is_ok_and(|own| ANY_CODE.iter().any(|command| own.is_match(command)));
+        let regex = LazyRegex::new(pattern, rule.spec.case_sensitive);
+        return ANY_CODE.iter().any(|command| regex.search(command, &fold(command)) == Match::Yes);
     }
     let mut words: Vec<&str> = pattern.split_whitespace().collect();
     words.pop_if(|last| CODE_OPTIONS.contains(last));

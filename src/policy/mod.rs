@@ -13,6 +13,7 @@ mod verdict;
 
 pub use file::{Fallback, PolicyFile};
 pub use judge::JudgingMode;
+pub use matchers::lazy_regex::LazyRegex;
 pub use matchers::text;
 pub use rule::Rule;
 pub use rule_set::{Layer, Overrides, RuleSet, Rules};

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
+use super::matchers::lazy_regex::LazyRegex;
 use super::matchers::paths::PathMatcher;
 use super::matchers::structured::StructuredMatcher;
 use super::matchers::text::TextMatcher;
@@ -32,6 +33,16 @@ pub enum Matcher {
     Path(Box<PathMatcher>),
 }
 
+impl Matcher {
+    fn regexes(&self) -> &[LazyRegex] {
+        match self {
+            Self::Text(text) => text.regexes(),
+            Self::Structured(structured) => structured.regexes(),
+            Self::All | Self::Path(_) => &[],
+        }
+    }
+}
+
 impl Rule {
     /// A rule that a user wrote, or what is wrong with it.
     pub fn written(effect: Decision, spec: impl Into<Box<RuleSpec>>, offset: usize) -> Result<Self, String> {
@@ -42,33 +53,35 @@ impl Rule {
                 *tool = SHELL.into();
             }
         }
-        match spec.fault(effect == Decision::Deny).map(String::from).or_else(|| bad_name_or_glob(&spec)) {
-            Some(fault) => Err(fault),
-            None => Self::new(effect, spec, offset),
+        if let Some(fault) = spec.fault(effect == Decision::Deny).map(String::from).or_else(|| bad_name_or_glob(&spec))
+        {
+            return Err(fault);
         }
+        let rule = Self::new(effect, spec, offset);
+        rule.matcher.regexes().iter().try_for_each(LazyRegex::validate)?;
+        Ok(rule)
     }
 
     /// A built-in rule, compiled when it is first needed.
-    #[expect(clippy::expect_used, clippy::indexing_slicing, reason = "the tests compile every built-in rule")]
+    #[expect(clippy::indexing_slicing, reason = "the build script numbers the rules below RULE_COUNT")]
     pub fn packed(packed: &PackedRule) -> &'static Self {
         static COMPILED: [OnceLock<Box<Rule>>; RULE_COUNT] = [const { OnceLock::new() }; RULE_COUNT];
-        COMPILED[packed.position]
-            .get_or_init(|| Box::new(Self::new(packed.effect, Box::new(packed.spec()), 0).expect("a valid rule")))
+        COMPILED[packed.position].get_or_init(|| Box::new(Self::new(packed.effect, Box::new(packed.spec()), 0)))
     }
 
-    fn new(effect: Decision, spec: Box<RuleSpec>, offset: usize) -> Result<Self, String> {
+    fn new(effect: Decision, spec: Box<RuleSpec>, offset: usize) -> Self {
         let is_broad = effect != Decision::Allow;
         let matcher = if spec.all {
             Matcher::All
         } else if spec.is_text() {
-            Matcher::Text(TextMatcher::new(&spec)?)
+            Matcher::Text(TextMatcher::new(&spec))
         } else if spec.is_path() {
             Matcher::Path(Box::new(PathMatcher::new(&spec, is_broad)))
         } else {
-            Matcher::Structured(Box::new(StructuredMatcher::new(&spec, is_broad)?))
+            Matcher::Structured(Box::new(StructuredMatcher::new(&spec, is_broad)))
         };
         let tool_names = ToolNames::new(&spec, is_broad);
-        Ok(Self { effect, spec, matcher, tool_names, offset, derived_id: OnceLock::new() })
+        Self { effect, spec, matcher, tool_names, offset, derived_id: OnceLock::new() }
     }
 
     pub fn id(&self) -> &str {

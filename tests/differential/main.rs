@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 use common::stage::Stage;
 use common::{Run, VETSH};
-use regex_lite::Regex;
+use regex::Regex;
 use serde_json::{Value, json};
 
 const FOLDERS: [&str; 5] = ["project", "project/dir1", "project/dir2", "project/dir1/dir1", ""];
@@ -125,7 +125,7 @@ fn pattern(words: &[&str]) -> Regex {
     let is_glob = |word: &str| word.contains(['*', '?']) || (word.contains('[') && word.contains(']'));
     let spelled = |word: &&str| match is_glob(word) {
         true => format!("…{GAP}…"),
-        false => regex_lite::escape(&HOLE.replace_all(&GUESS.replace(word, "…"), "…")),
+        false => regex::escape(&HOLE.replace_all(&GUESS.replace(word, "…"), "…")),
     };
     let text = joined(&words.iter().map(spelled).collect::<Vec<_>>());
     Regex::new(&format!("(?s)^{}$", MEETING.replace_all(&text, ".*").replace('…', "[^\x1f]*"))).unwrap()

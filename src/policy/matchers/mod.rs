@@ -5,6 +5,7 @@
 
 mod command_pattern;
 mod exceptions;
+pub mod lazy_regex;
 pub mod paths;
 mod shape;
 mod sql;

@@ -1,8 +1,7 @@
 //! Structured rules: `command` and the keys that narrow it.
 
-use regex_lite::Regex;
-
 use super::exceptions::{Only, Unless};
+use super::lazy_regex::LazyRegex;
 use super::shape::{Arguments, Shape};
 use super::sql::SqlMatcher;
 use super::{paths, text};
@@ -27,13 +26,13 @@ pub struct StructuredMatcher {
     fed_by: Vec<String>,
     code_from: Vec<String>,
     sql: Option<SqlMatcher>,
-    input: Vec<Regex>,
+    input: Vec<LazyRegex>,
     is_broad: bool,
 }
 
 impl StructuredMatcher {
-    pub fn new(spec: &RuleSpec, is_broad: bool) -> Result<Self, String> {
-        Ok(Self {
+    pub fn new(spec: &RuleSpec, is_broad: bool) -> Self {
+        Self {
             shapes: spec.command.strs().map(|shape| Shape::new(shape, is_broad)).collect(),
             only: spec.only.as_ref().map(Only::new),
             unless: Unless::new(&spec.unless, is_broad),
@@ -45,9 +44,13 @@ impl StructuredMatcher {
             fed_by: with_any_arguments(&spec.fed_by),
             code_from: with_any_arguments(&spec.code_from),
             sql: SqlMatcher::new(spec),
-            input: spec.input.strs().map(|pattern| text::regex(pattern, false)).collect::<Result<_, _>>()?,
+            input: spec.input.strs().map(|pattern| LazyRegex::new(pattern, false)).collect(),
             is_broad,
-        })
+        }
+    }
+
+    pub fn regexes(&self) -> &[LazyRegex] {
+        &self.input
     }
 
     pub fn matches(&self, invocation: &Invocation, site: &Site) -> Match {
@@ -123,9 +126,11 @@ impl StructuredMatcher {
 
     fn has_input(&self, invocation: &Invocation) -> bool {
         let arguments = TextBuf::join(invocation.words.iter().skip(1), "\n");
+        let needed = if self.is_broad { Match::Maybe } else { Match::Yes };
         [&arguments, &invocation.input.text].into_iter().any(|text| {
             let text = text.filled_with("_");
-            self.input.iter().any(|regex| regex.is_match(&text))
+            let folded = text::fold(&text);
+            self.input.iter().any(|regex| regex.search(&text, &folded) >= needed)
         })
     }
 }

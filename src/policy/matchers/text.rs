@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::sync::OnceLock;
 
-use regex_lite::{Regex, RegexBuilder};
 use unicase::UniCase;
 
 use super::command_pattern::CommandPattern;
+use super::lazy_regex::LazyRegex;
 use crate::analysis::programs::Catalog;
 use crate::model::parts::{Invocation, Part};
 use crate::model::schema::RuleSpec;
@@ -23,7 +23,7 @@ pub enum Kind {
 
 pub struct TextMatcher {
     literals: Vec<Literal>,
-    regexes: Vec<Regex>,
+    regexes: Vec<LazyRegex>,
     case_sensitive: bool,
 }
 
@@ -45,6 +45,10 @@ pub struct Subject {
 impl Subject {
     pub fn new(text: &str) -> Self {
         Self { spaced: collapse(text.trim()), folded: OnceCell::new(), wrapper_length: 0 }
+    }
+
+    fn folded(&self) -> &str {
+        self.folded.get_or_init(|| fold(&self.spaced))
     }
 
     /// The spellings of a command that an allow pattern may match.
@@ -93,15 +97,8 @@ pub fn fold(text: &str) -> String {
     if text.is_ascii() { text.to_ascii_lowercase() } else { UniCase::unicode(text).to_folded_case() }
 }
 
-pub fn regex(pattern: &str, case_sensitive: bool) -> Result<Regex, String> {
-    RegexBuilder::new(pattern)
-        .case_insensitive(!case_sensitive)
-        .build()
-        .map_err(|error| format!("bad regex `{pattern}`: {error}"))
-}
-
 impl TextMatcher {
-    pub fn new(spec: &RuleSpec) -> Result<Self, String> {
+    pub fn new(spec: &RuleSpec) -> Self {
         let exact = spec.exact.strs().map(|text| (Kind::Exact, text.trim()));
         let starts = spec.starts_with.strs().map(|text| (Kind::StartsWith, text.trim_start()));
         let literals =
@@ -109,12 +106,20 @@ impl TextMatcher {
                 let text = if spec.case_sensitive { collapse(text) } else { fold(&collapse(text)) };
                 Literal { kind, text, command: OnceLock::new() }
             });
-        let regexes = spec.regex.strs().map(|pattern| regex(pattern, spec.case_sensitive)).collect::<Result<_, _>>()?;
-        Ok(Self { literals: literals.collect(), regexes, case_sensitive: spec.case_sensitive })
+        let regexes = spec.regex.strs().map(|pattern| LazyRegex::new(pattern, spec.case_sensitive)).collect();
+        Self { literals: literals.collect(), regexes, case_sensitive: spec.case_sensitive }
+    }
+
+    pub fn regexes(&self) -> &[LazyRegex] {
+        &self.regexes
     }
 
     fn text<'s>(&self, subject: &'s Subject) -> &'s str {
-        if self.case_sensitive { &subject.spaced } else { subject.folded.get_or_init(|| fold(&subject.spaced)) }
+        if self.case_sensitive { &subject.spaced } else { subject.folded() }
+    }
+
+    fn search(&self, subject: &Subject) -> Match {
+        Match::best(self.regexes.iter().map(|regex| regex.search(&subject.spaced, subject.folded())))
     }
 
     pub fn equals(&self, subject: &Subject) -> bool {
@@ -131,32 +136,30 @@ impl TextMatcher {
                 Kind::Contains => text.contains(pattern),
             }
         };
-        self.literals.iter().any(finds) || self.regexes.iter().any(|regex| regex.is_match(&subject.spaced))
+        self.literals.iter().any(finds) || self.search(subject) > Match::No
     }
 
     /// Matches as an allow pattern does. A prefix must end at one of `word_ends`, or in punctuation.
     pub fn vouches_for(&self, subject: &Subject, word_ends: &[char]) -> bool {
+        let is_wrapped = subject.wrapper_length > 0;
         let vouches = |literal: &Literal| {
             let (text, pattern) = (self.text(subject), literal.text.as_str());
             match literal.kind {
                 Kind::Exact => text == pattern,
-                Kind::Contains => subject.wrapper_length == 0 && text.contains(pattern),
+                Kind::Contains => !is_wrapped && text.contains(pattern),
+                // Allowing `timeout` must not allow `timeout 5 anything`, so a prefix has to reach past the wrappers.
                 Kind::StartsWith => {
-                    let rest = text
-                        .strip_prefix(pattern.trim_end())
-                        .filter(|_| pattern.trim_end().len() > subject.wrapper_length);
-                    rest.is_some_and(|rest| {
-                        let rest_of_word = rest.split(' ').next().unwrap_or_default();
-                        let is_open = pattern.ends_with(|last: char| last.is_ascii_punctuation());
-                        let stays_below = !rest_of_word.contains("..") && !Text::new(rest_of_word).is_computed();
-                        rest_of_word.is_empty() || ((is_open || rest.starts_with(word_ends)) && stays_below)
-                    })
+                    pattern.trim_end().len() > subject.wrapper_length && starts_with_words(text, pattern, word_ends)
                 }
             }
         };
-        let is_certain = || subject.wrapper_length == 0 && !Text::new(&subject.spaced).is_computed();
-        self.literals.iter().any(vouches)
-            || self.regexes.iter().any(|regex| is_certain() && regex.is_match(&subject.spaced))
+        if self.literals.iter().any(vouches) {
+            return true;
+        }
+        !self.regexes.is_empty()
+            && !is_wrapped
+            && !Text::new(&subject.spaced).is_computed()
+            && self.search(subject) == Match::Yes
     }
 
     /// Matches a deny or ask pattern as a command, with its flags in any order, cluster or alias.
@@ -177,6 +180,18 @@ impl TextMatcher {
         }
         Match::No
     }
+}
+
+/// Whether `prefix` covers whole words of `text`: `git st` does not start `git stash`. A prefix that ends in
+/// punctuation, such as `cat docs/`, may end within a word, unless the rest of that word could lead elsewhere.
+fn starts_with_words(text: &str, prefix: &str, word_ends: &[char]) -> bool {
+    let Some(rest) = text.strip_prefix(prefix.trim_end()) else { return false };
+    let rest_of_word = rest.split(' ').next().unwrap_or_default();
+    if rest_of_word.is_empty() {
+        return true;
+    }
+    let may_end_here = prefix.ends_with(|last: char| last.is_ascii_punctuation()) || rest.starts_with(word_ends);
+    may_end_here && !rest_of_word.contains("..") && !Text::new(rest_of_word).is_computed()
 }
 
 /// Whether the first word of `text` is `program` or an alias of it.
