@@ -6,6 +6,7 @@ mod common;
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use common::terminal::Terminal;
 use common::{Ran, Run, Sandbox};
 use serde_json::{Value, json};
 
@@ -185,10 +186,13 @@ fn with_idle_sudo() -> Sandbox {
 #[test]
 fn a_change_to_what_runs_under_a_wrapper_or_in_a_script_is_a_miss() {
     let sandbox = with_idle_sudo();
-    sandbox.stub("../project/job.sh", "./step.sh; . ./library.sh; cat piped.sh | sh");
+    sandbox.stub(
+        "../project/job.sh",
+        "./step.sh; . ./library.sh; cat piped.sh | sh; sh <fed.sh; eval \"$(cat quoted.sh)\"",
+    );
     sandbox.stub("../project/step.sh", "tool");
     sandbox.stub("tool", ":");
-    for file in ["library.sh", "piped.sh", "data"] {
+    for file in ["library.sh", "piped.sh", "fed.sh", "quoted.sh", "data"] {
         sandbox.write(file, ":\n");
     }
     let assert_binds = |command: &str, file: &str| {
@@ -197,7 +201,7 @@ fn a_change_to_what_runs_under_a_wrapper_or_in_a_script_is_a_miss() {
         assert_asks(attempt(&sandbox, command));
     };
     for command in ["sudo ./job.sh", "sudo bash job.sh", "./job.sh"] {
-        for file in ["job.sh", "step.sh", "library.sh", "piped.sh", "../bin/tool"] {
+        for file in ["job.sh", "step.sh", "library.sh", "piped.sh", "fed.sh", "quoted.sh", "../bin/tool"] {
             assert_binds(command, file);
         }
     }
@@ -244,4 +248,38 @@ fn a_denial_holds_in_its_folder_whatever_the_script_holds_and_its_file_is_called
     assert_asks(sandbox.vetsh(&["-c", "sudo bash job.sh"]).current_dir(below).ran());
     sandbox.run(&["grants", "lift", refusal.request_id()]).exits(0);
     assert_asks(attempt(&sandbox, "sudo bash job.sh"));
+}
+
+#[test]
+fn an_answer_that_cannot_be_stored_leaves_its_request_pending_and_is_not_logged() {
+    let sandbox = Sandbox::with_mark();
+    let refusal = attempt(&sandbox, "mark a");
+    let obstacle = sandbox.write(sandbox.state().join("grants"), "in the way");
+    sandbox.run(&["deny", refusal.request_id()]).exits(1);
+    let terminal = Terminal::start(&mut sandbox.vetsh(&["approve", refusal.request_id()]));
+    terminal.answer("y");
+    terminal.process.wait().exits(1);
+    assert_eq!(sandbox.run(&["pending", "--json"]).json_lines()[0]["id"], refusal.request_id());
+    assert!(sandbox.events().iter().all(|event| event["event"] != "grant.create"));
+
+    fs::remove_file(obstacle).unwrap();
+    sandbox.run(&["deny", refusal.request_id()]).exits(0);
+    assert_eq!(fs::read_dir(sandbox.state().join("pending")).unwrap().count(), 0);
+    attempt(&sandbox, "mark a").exits(126).complains("denied by the user");
+}
+
+#[test]
+fn an_approval_that_a_required_log_cannot_take_does_not_count() {
+    let sandbox = Sandbox::with_mark();
+    sandbox.settings("log.required = true");
+    let refusal = attempt(&sandbox, "mark a");
+    let log = sandbox.state().join("audit.jsonl");
+    fs::remove_file(&log).unwrap();
+    fs::create_dir(&log).unwrap();
+    let terminal = Terminal::start(&mut sandbox.vetsh(&["approve", refusal.request_id()]));
+    terminal.answer("y");
+    terminal.process.wait().exits(1);
+    fs::remove_dir(&log).unwrap();
+    assert_eq!(sandbox.run(&["pending", "--json"]).json_lines().len(), 1);
+    assert_asks(attempt(&sandbox, "mark a"));
 }

@@ -36,8 +36,12 @@ impl Answer {
         Self::Deny { message: Some(message.trim().to_owned()).filter(|message| !message.is_empty()) }
     }
 
+    pub fn is_approval(&self) -> bool {
+        !matches!(self, Self::Deny { .. })
+    }
+
     pub fn outcome(&self) -> Outcome {
-        if matches!(self, Self::Deny { .. }) { Outcome::Deny } else { Outcome::Allow }
+        if self.is_approval() { Outcome::Allow } else { Outcome::Deny }
     }
 
     pub fn scope(&self) -> Option<GrantScope> {

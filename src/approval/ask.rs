@@ -40,7 +40,7 @@ pub fn ask(call: &Call, evaluation: &mut Evaluation, settings: &Settings) -> Res
             Ok(answer) => answer,
             Err(cause) => return inquiry.unanswered(&cause),
         };
-        let _ = pending::take(&inquiry.question.id);
+        let _ = pending::remove(&inquiry.question.id);
         if let Some(unapproved @ Resolution { outcome: Outcome::Deny | Outcome::Ask, .. }) = answer {
             return unapproved;
         }

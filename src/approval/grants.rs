@@ -83,7 +83,7 @@ impl Keys {
 }
 
 impl Grant {
-    /// A clock that was set back does not lengthen a grant.
+    /// A grant from the future is not live either, or setting the clock back would lengthen it.
     fn is_live(&self) -> bool {
         match self.expires {
             Some(expires) => (self.created..expires).contains(&Timestamp::now()),
@@ -108,10 +108,12 @@ pub fn ensure_not_denied(question: &Question) -> Result<()> {
 /// Logs an answer and files it for the request's next try.
 pub fn store(question: &Question, answer: &Answer, settings: &Settings) -> Result<()> {
     let (keys, created) = (Keys::of(question), Timestamp::now());
-    let (key, seconds) = match answer.scope() {
-        Some(GrantScope::Once) => (&keys.once, Some(settings.timeouts.once_seconds)),
+    let after = |seconds: u32| created.checked_add(SignedDuration::from_secs(seconds.into()));
+    let (key, expires) = match answer.scope() {
+        Some(GrantScope::Once) => (&keys.once, Some(after(settings.timeouts.once_seconds)?)),
         Some(GrantScope::Session) => {
-            (keys.session.as_ref().context("this agent names no session")?, Some(settings.timeouts.session_seconds))
+            let key = keys.session.as_ref().context("this agent names no session")?;
+            (key, Some(after(settings.timeouts.session_seconds)?))
         }
         None => (&keys.denial_key(), None),
     };
@@ -127,7 +129,7 @@ pub fn store(question: &Question, answer: &Answer, settings: &Settings) -> Resul
         agent: question.agent.clone(),
         session: question.session.clone(),
         created,
-        expires: seconds.map(|seconds| created.checked_add(SignedDuration::from_secs(seconds.into()))).transpose()?,
+        expires,
     };
     let staged = GRANTS.stage(key, &grant)?;
     let record = audit::append_held(&settings.log, &[Event::GrantCreate(grant.change())])?;
@@ -164,12 +166,16 @@ fn remove(is_chosen: impl Fn(&Grant) -> bool, settings: &Settings) -> Result<Vec
     Ok(removed)
 }
 
-/// Also removes those that have expired.
+/// The live grants and denials with their keys, oldest first. It also removes those that have expired.
 fn filed() -> Result<Vec<(String, Grant)>> {
-    let all = GRANTS.keys()?.into_iter().filter_map(|key| GRANTS.get(&key).map(|grant| (key, grant)));
-    let (mut live, expired): (Vec<(String, Grant)>, _) = all.partition(|(_, grant)| Grant::is_live(grant));
-    for (key, _) in expired {
-        let _ = GRANTS.remove(&key);
+    let mut live = Vec::new();
+    for key in GRANTS.keys()? {
+        let Some(grant) = GRANTS.get::<Grant>(&key) else { continue };
+        if grant.is_live() {
+            live.push((key, grant));
+        } else {
+            let _ = GRANTS.remove(&key);
+        }
     }
     live.sort_by_key(|(_, grant)| grant.created);
     Ok(live)

@@ -1,8 +1,11 @@
 //! Questions that nobody has answered yet.
 
 use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 
 use super::Question;
 use super::question::completed;
@@ -32,19 +35,56 @@ pub fn find(start: &str, settings: &Settings) -> Result<Question> {
     PENDING.get(&id).ok_or_else(missing)
 }
 
-/// Removes a question, and says whether it was still there. Whoever takes it may answer it.
-pub fn take(id: &str) -> Result<bool> {
-    PENDING.remove(id)
+pub(super) fn remove(id: &str) -> Result<()> {
+    PENDING.remove(id).map(drop)
 }
 
-/// Also removes those that have expired.
+/// The sole right to answer a pending question, which is off the list meanwhile. Unless it is marked as answered, the
+/// question is pending again afterwards. Both moves are renames, so they work on a full disk.
+pub(super) struct Claim {
+    listed: PathBuf,
+    set_aside: PathBuf,
+    is_answered: bool,
+}
+
+impl Claim {
+    /// `None` if the question is not pending, as when someone else has claimed it.
+    pub fn of(id: &str) -> Result<Option<Self>> {
+        let listed = PENDING.path(id)?;
+        let set_aside = listed.with_extension("claimed");
+        match fs::rename(&listed, &set_aside) {
+            Ok(()) => Ok(Some(Self { listed, set_aside, is_answered: false })),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error).with_context(|| format!("cannot move {}", listed.display())),
+        }
+    }
+
+    pub fn mark_answered(mut self) {
+        self.is_answered = true;
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ =
+            if self.is_answered { fs::remove_file(&self.set_aside) } else { fs::rename(&self.set_aside, &self.listed) };
+    }
+}
+
+/// The ids of the pending questions. It also removes those that have expired.
 fn current_ids(settings: &Settings) -> Result<Vec<String>> {
-    let age = |id: &str| fs::metadata(PENDING.path(id).ok()?).ok()?.modified().ok()?.elapsed().ok();
-    let has_expired =
-        |id: &String| age(id).is_some_and(|age| age.as_secs() >= settings.timeouts.pending_seconds.into());
-    let (expired, current): (Vec<_>, _) = PENDING.keys()?.into_iter().partition(has_expired);
-    for id in expired {
-        let _ = PENDING.remove(&id);
+    let mut current = Vec::new();
+    for id in PENDING.keys()? {
+        if age_of(&id).is_some_and(|age| age.as_secs() >= settings.timeouts.pending_seconds.into()) {
+            let _ = PENDING.remove(&id);
+        } else {
+            current.push(id);
+        }
     }
     Ok(current)
+}
+
+fn age_of(id: &str) -> Option<Duration> {
+    let saved = fs::metadata(PENDING.path(id).ok()?).ok()?.modified().ok()?;
+    saved.elapsed().ok()
 }

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::{Always, Answer, Question, grants, pending};
+use super::pending::{self, Claim};
+use super::{Always, Answer, Question, grants};
 use crate::model::site::Site;
 use crate::policy::Policy;
 use crate::settings::Settings;
@@ -19,48 +20,75 @@ pub(super) fn settle_live(
     deliver: impl FnOnce() -> bool,
 ) -> Result<String> {
     ensure_possible(question, answer)?;
-    let notice = match answer {
-        Answer::Once => None,
-        Answer::Always => Some(format!("Saved in the policy. {}", Always::save(question)?)),
-        Answer::Session | Answer::Deny { .. } => grants::store(question, answer, settings)
-            .err()
-            .map(|error| format!("Answered for this call alone: {error:#}.")),
+    // A sandboxed caller may not have been able to save its question, so there need be nothing to claim.
+    let claim = Claim::of(&question.id).unwrap_or(None);
+    let sentence = match answer {
+        Answer::Once => {
+            let delivered = deliver();
+            if !delivered {
+                grants::store(question, answer, settings)?;
+            }
+            receipt(question, answer, delivered)
+        }
+        Answer::Always => {
+            let notices = Always::save(question)?;
+            deliver();
+            format!("Saved in the policy. {notices}")
+        }
+        Answer::Session | Answer::Deny { .. } => {
+            let stored = grants::store(question, answer, settings);
+            let delivered = deliver();
+            match stored {
+                Ok(()) => receipt(question, answer, delivered),
+                Err(error) if delivered => format!("Answered for this call alone: {error:#}."),
+                Err(error) => return Err(error),
+            }
+        }
     };
-    let _ = pending::take(&question.id);
-    let delivered = deliver();
-    if !delivered && *answer == Answer::Once {
-        grants::store(question, answer, settings)?;
+    if let Some(claim) = claim {
+        claim.mark_answered();
     }
-    Ok(notice.unwrap_or_else(|| receipt(question, answer, delivered)))
+    Ok(sentence)
 }
 
-/// Answers a request for its retry.
+/// Answers a request for its retry. If the answer cannot be stored, the request stays pending.
 pub fn settle_pending(question: &Question, answer: &Answer, settings: &Settings) -> Result<String> {
     ensure_possible(question, answer)?;
     if *answer == Answer::Always {
         let notices = Always::save(question)?;
-        pending::take(&question.id)?;
+        pending::remove(&question.id)?;
         return Ok(format!("{} {notices}", receipt(question, answer, false)));
     }
-    ensure!(pending::take(&question.id)?, GONE);
+    let claim = Claim::of(&question.id)?.context(GONE)?;
     grants::store(question, answer, settings)?;
-    if answer.scope().is_some() && policy_has_changed(question) {
-        return Ok("Approved, but the policy has changed since, so the agent's retry will be judged anew.".into());
+    claim.mark_answered();
+    if answer.is_approval()
+        && let Some(warning) = policy_warning(question)
+    {
+        return Ok(warning);
     }
-    // The agent may have named its policy itself, so this is no certain change.
-    let active = Settings::load().and_then(|settings| settings.policy_name(None)).ok();
-    match active.filter(|active| answer.scope().is_some() && *active != question.policy) {
-        Some(active) => Ok(format!(
-            "Approved under the policy `{}`. If the agent now uses `{active}`, its retry will be judged anew.",
-            question.policy
-        )),
-        None => Ok(receipt(question, answer, false)),
+    Ok(receipt(question, answer, false))
+}
+
+/// A grant holds only under the policy that asked, so the person is told if the retry may meet another.
+fn policy_warning(question: &Question) -> Option<String> {
+    if policy_has_changed(question) {
+        return Some("Approved, but the policy has changed since, so the agent's retry will be judged anew.".into());
     }
+    let active = Settings::load().ok()?.policy_name(None).ok()?;
+    if active == question.policy {
+        return None;
+    }
+    // The agent may have chosen its policy with VETSH_POLICY, in which case the active one does not matter.
+    Some(format!(
+        "Approved under the policy `{}`. If the agent now uses `{active}`, its retry will be judged anew.",
+        question.policy
+    ))
 }
 
 fn ensure_possible(question: &Question, answer: &Answer) -> Result<()> {
     ensure!(*answer != Answer::Session || question.session.is_some(), "this agent names no session");
-    if answer.scope().is_some() { grants::ensure_not_denied(question) } else { Ok(()) }
+    if answer.is_approval() { grants::ensure_not_denied(question) } else { Ok(()) }
 }
 
 fn policy_has_changed(question: &Question) -> bool {

@@ -16,7 +16,7 @@ use crate::base::staged::{PRIVATE, StagedFile};
 #[serde(try_from = "u32", into = "u32")]
 pub(super) struct Version;
 
-/// Its name is that of its folder in the state folder.
+/// The folder with this name in the state folder.
 pub(super) struct Store(pub &'static str);
 
 impl Store {
