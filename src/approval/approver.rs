@@ -55,8 +55,8 @@ fn reply_of(mut child: Child) -> Result<Reply> {
 }
 
 impl Conversation for Program {
-    fn listen(&mut self, patience: Duration) -> Result<Option<Reply>> {
-        match self.reply.recv_timeout(patience) {
+    fn listen(&mut self, timeout: Duration) -> Result<Option<Reply>> {
+        match self.reply.recv_timeout(timeout) {
             Err(RecvTimeoutError::Timeout) => Ok(None),
             received => {
                 self.ended = true;

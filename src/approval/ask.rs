@@ -17,12 +17,12 @@ use crate::settings::{Approver, Settings};
 /// Under the two minutes after which several agents give up on a command.
 const USUAL_WAIT: Duration = Duration::from_secs(100);
 /// How often a waiting call looks for an answer that was given elsewhere.
-const GLANCE: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A question that has been put to someone.
 pub(super) trait Conversation {
-    /// The reply, if it comes within `patience`. An error ends the wait.
-    fn listen(&mut self, patience: Duration) -> Result<Option<Reply>>;
+    /// The reply, if it comes within `timeout`. An error ends the wait.
+    fn listen(&mut self, timeout: Duration) -> Result<Option<Reply>>;
 
     /// Stops listening, and returns a reply that came at the last moment.
     fn hang_up(&mut self) -> Option<Reply> {
@@ -30,57 +30,74 @@ pub(super) trait Conversation {
     }
 }
 
-/// Leaves in `evaluation` the verdict that held at the end.
+/// How the wait for an answer ended.
+enum Heard {
+    Answer(Resolution),
+    /// The question is obsolete, since the new policy may not ask it.
+    PolicyChanged,
+}
+
+/// Gets an answer for a call that the policy asks about. `evaluation` is updated to the one that held at the end.
 pub fn ask(call: &Call, evaluation: &mut Evaluation, settings: &Settings) -> Resolution {
     let (deadline, parent) = (deadline(call, settings), parent_id());
     loop {
         let question = Question::new(call, evaluation, deadline.saturating_duration_since(Instant::now()));
-        let inquiry = Inquiry { keys: Keys::of(&question), question, call, settings, deadline, parent };
-        let answer = match inquiry.answer() {
-            Ok(answer) => answer,
-            Err(cause) => return inquiry.unanswered(&cause),
+        let open = OpenQuestion { keys: Keys::of(&question), question, call, settings, deadline, parent };
+        let heard = match open.seek_answer() {
+            Ok(heard) => heard,
+            Err(cause) => return open.leave_pending(&cause),
         };
-        let _ = pending::remove(&inquiry.question.id);
-        if let Some(unapproved @ Resolution { outcome: Outcome::Deny | Outcome::Ask, .. }) = answer {
-            return unapproved;
-        }
+        let _ = pending::remove(&open.question.id);
+        let approval = match heard {
+            Heard::Answer(answer) if answer.outcome != Outcome::Allow => return answer,
+            Heard::Answer(approval) => Some(approval),
+            Heard::PolicyChanged => None,
+        };
         // Time has passed, so the call is judged afresh just before it runs.
         *evaluation = match Settings::load().and_then(|settings| Evaluation::of(call, &settings)) {
             Ok(evaluation) => evaluation,
             Err(error) => return fail_closed(&error),
         };
-        match (answer, evaluation.verdict.decision()) {
+        match (approval, evaluation.verdict.decision()) {
             (_, Decision::Deny) => return Resolution::new(Outcome::Deny, DecidedBy::Policy),
-            (Some(approval), _) => return inquiry.objection(evaluation).unwrap_or(approval),
+            (Some(approval), _) => return open.confirm(approval, evaluation),
             (None, Decision::Allow) => return Resolution::new(Outcome::Allow, DecidedBy::Policy),
             (None, Decision::Ask) => {}
         }
     }
 }
 
+/// The earlier of the limits that the settings and the agent set.
 fn deadline(call: &Call, settings: &Settings) -> Instant {
-    let chosen = settings.timeouts.answer_seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()));
-    chosen.into_iter().chain(call.caller.deadline).min().unwrap_or_else(|| Instant::now() + USUAL_WAIT)
+    let now = Instant::now();
+    let chosen = settings.timeouts.answer_seconds.map(|seconds| now + Duration::from_secs(seconds.into()));
+    match (chosen, call.caller.deadline) {
+        (Some(chosen), Some(agents)) => chosen.min(agents),
+        (Some(only), None) | (None, Some(only)) => only,
+        (None, None) => now + USUAL_WAIT,
+    }
 }
 
 fn fail_closed(cause: &anyhow::Error) -> Resolution {
     Resolution::new(Outcome::Deny, DecidedBy::FailClosed).because(format!("{cause:#}"))
 }
 
-struct Inquiry<'a> {
+/// A question, while its caller waits for the answer.
+struct OpenQuestion<'a> {
     question: Question,
     keys: Keys,
     call: &'a Call,
     settings: &'a Settings,
     deadline: Instant,
+    /// The process id of the agent. The parent changes when the agent dies.
     parent: u32,
 }
 
-impl Inquiry<'_> {
-    /// `None` if a change of the policy has made the question obsolete. An error says why there is no answer.
-    fn answer(&self) -> Result<Option<Resolution>> {
+impl OpenQuestion<'_> {
+    /// An error says why there is no answer.
+    fn seek_answer(&self) -> Result<Heard> {
         if let Some(stored) = self.keys.spend() {
-            return Ok(Some(stored.into()));
+            return Ok(Heard::Answer(stored.into()));
         }
         match &self.settings.approver {
             Approver::Nobody => bail!("the settings name no approver"),
@@ -90,30 +107,34 @@ impl Inquiry<'_> {
             Approver::Watch => match socket::put(&self.question) {
                 Ok(watcher) => self.wait(watcher, DecidedBy::Watch),
                 Err(_) if self.call.caller.may_delegate => {
-                    Ok(Some(Resolution::new(Outcome::Ask, DecidedBy::Delegated)))
+                    Ok(Heard::Answer(Resolution::new(Outcome::Ask, DecidedBy::Delegated)))
                 }
                 Err(cause) => Err(cause),
             },
         }
     }
 
-    fn wait(&self, mut conversation: impl Conversation, source: DecidedBy) -> Result<Option<Resolution>> {
+    fn wait(&self, mut conversation: impl Conversation, asked: DecidedBy) -> Result<Heard> {
         // Saved first, so that the request outlives a process that is killed while it waits.
         let _ = pending::save(&self.question, self.settings);
         loop {
             let left = self.deadline.saturating_duration_since(Instant::now());
-            let reply = if left.is_zero() { conversation.hang_up() } else { conversation.listen(left.min(GLANCE))? };
+            let reply =
+                if left.is_zero() { conversation.hang_up() } else { conversation.listen(left.min(POLL_INTERVAL))? };
             ensure!(parent_id() == self.parent, "the agent has gone");
             if let Some(reply) = reply {
-                return self.accept(reply, source).map(Some);
+                return self.accept(reply, asked);
             }
             if let Some(stored) = self.keys.spend() {
-                return Ok(Some(stored.into()));
+                return Ok(Heard::Answer(stored.into()));
             }
             ensure!(!left.is_zero(), "no answer came in time");
             // "Always" for one request changes the policy of all that wait beside it.
-            if source == DecidedBy::Watch && self.policy_has_changed() {
-                return conversation.hang_up().map(|reply| self.accept(reply, source)).transpose();
+            if asked == DecidedBy::Watch && self.policy_has_changed() {
+                return match conversation.hang_up() {
+                    Some(reply) => self.accept(reply, asked),
+                    None => Ok(Heard::PolicyChanged),
+                };
             }
         }
     }
@@ -123,36 +144,46 @@ impl Inquiry<'_> {
         policy.is_ok_and(|policy| policy.revision() != self.question.policy_revision)
     }
 
-    fn accept(&self, reply: Reply, source: DecidedBy) -> Result<Resolution> {
+    fn accept(&self, reply: Reply, decided_by: DecidedBy) -> Result<Heard> {
         let answer = reply.answer_to(&self.question)?;
         // A watcher stores its own answers, since it can write where a sandboxed caller cannot.
-        if source == DecidedBy::Approver && answer.scope() != Some(GrantScope::Once) {
+        if decided_by == DecidedBy::Approver && answer.scope() != Some(GrantScope::Once) {
             let _ = grants::store(&self.question, &answer, self.settings);
         }
-        let resolution = Resolution::new(answer.outcome(), source);
-        let next_step = self.keys.denial().map_or(NextStep::None, |denial| NextStep::Lift(denial.id));
-        Ok(Resolution { scope: answer.scope(), reason: answer.message().map(String::from), next_step, ..resolution })
+        Ok(Heard::Answer(Resolution {
+            outcome: answer.outcome(),
+            decided_by,
+            scope: answer.scope(),
+            reason: answer.message().map(String::from),
+            next_step: self.keys.denial().map_or(NextStep::None, |denial| NextStep::Lift(denial.id)),
+        }))
     }
 
-    fn unanswered(&self, cause: &anyhow::Error) -> Resolution {
+    fn leave_pending(&self, cause: &anyhow::Error) -> Resolution {
         match pending::save(&self.question, self.settings) {
             Ok(()) => fail_closed(cause).with_next_step(NextStep::Approve(self.question.id.clone())),
             Err(error) => fail_closed(cause).because(format!("{cause:#}; nor can it be kept for later: {error:#}")),
         }
     }
 
-    /// The refusal, if an approval of the question does not hold for the evaluation as it now stands.
-    fn objection(&self, evaluation: &Evaluation) -> Option<Resolution> {
-        let changed = match self.keys.denial() {
-            Some(denial) => return Some(denial.into()),
-            // As after "always": it needs no approval any more.
-            None if evaluation.verdict.decision() == Decision::Allow => return None,
-            None if evaluation.policy.revision() != self.question.policy_revision => "the policy",
-            None if Binding::of(evaluation).digest() != self.question.binding => "a program, path or script",
-            None => return None,
+    /// The approval if it still holds for the call as it now evaluates, and otherwise a refusal.
+    fn confirm(&self, approval: Resolution, evaluation: &Evaluation) -> Resolution {
+        if let Some(denial) = self.keys.denial() {
+            return denial.into();
+        }
+        // After "always" the policy has changed, but the call needs no approval any more.
+        if evaluation.verdict.decision() == Decision::Allow {
+            return approval;
+        }
+        let changed = if evaluation.policy.revision() != self.question.policy_revision {
+            "the policy"
+        } else if Binding::of(evaluation).digest() != self.question.binding {
+            "a program, path or script"
+        } else {
+            return approval;
         };
         let refusal = Resolution::new(Outcome::Deny, DecidedBy::FailClosed).with_next_step(NextStep::Retry);
-        Some(refusal.because(format!("{changed} changed after it was shown")))
+        refusal.because(format!("{changed} changed after it was shown"))
     }
 }
 

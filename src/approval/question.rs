@@ -108,8 +108,8 @@ impl Question {
         question
     }
 
-    /// A hash of what is asked. It covers the request as it is shown, so a forged question that shows one command can
-    /// win no grant for another.
+    /// A hash of what is asked, under which an approval is filed. Anything can send a watcher a question that shows `ls`
+    /// with another command's fingerprint, so the hash covers the request that is shown as well.
     pub(super) fn subject(&self) -> String {
         sha256(
             json!([self.fingerprint, self.request.fingerprint(), self.cwd, self.workspace, self.binding]).to_string(),
@@ -134,7 +134,8 @@ impl Question {
     }
 }
 
-/// The one of `ids` that begins with `start`, as a person typed it. If none does, `start` itself.
+/// Completes the first characters of an id, as a person typed them, to the one of `ids` that has them. If none does,
+/// they come back as they are.
 pub(super) fn completed(start: &str, ids: impl IntoIterator<Item = String>) -> Result<String> {
     let start = start.trim().to_lowercase();
     let mut ids = BTreeSet::from_iter(ids.into_iter().filter(|id| !start.is_empty() && id.starts_with(&start)));

@@ -20,7 +20,7 @@ use crate::base::hash::sha256;
 
 pub const NAME: &str = "watch.sock";
 /// A watcher reads at once, unless it is stopped.
-const SEND_PATIENCE: Duration = Duration::from_secs(2);
+const SEND_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The socket's folder: in the state folder, unless that makes too long an address.
 pub fn folder() -> Result<PathBuf> {
@@ -56,7 +56,7 @@ pub(super) fn put(question: &Question) -> Result<Watcher> {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => bail!(ABSENT),
         connected => connected.context("`vetsh watch` cannot be reached from here")?,
     };
-    stream.set_write_timeout(Some(SEND_PATIENCE))?;
+    stream.set_write_timeout(Some(SEND_TIMEOUT))?;
     let line = serde_json::to_string(question)? + "\n";
     stream.write_all(line.as_bytes()).context("`vetsh watch` does not take the question")?;
     Ok(Watcher { stream: BufReader::new(stream), line: Vec::new() })
@@ -73,9 +73,9 @@ impl Watcher {
 }
 
 impl Conversation for Watcher {
-    fn listen(&mut self, patience: Duration) -> Result<Option<Reply>> {
+    fn listen(&mut self, timeout: Duration) -> Result<Option<Reply>> {
         // macOS refuses this once the watcher has closed, and then the read does not wait.
-        let _ = self.stream.get_ref().set_read_timeout(Some(patience));
+        let _ = self.stream.get_ref().set_read_timeout(Some(timeout));
         self.read()
     }
 

@@ -29,23 +29,25 @@ pub fn arguments_of(arguments: &[OsString]) -> Option<&[OsString]> {
 }
 
 pub fn main(arguments: &[OsString]) -> ExitCode {
-    run(arguments).map_or_else(
-        |error| {
+    match run(arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
             let _ = writeln!(io::stderr(), "{}", gate::failure(&error));
             ExitCode::from(BLOCK)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
 }
 
 fn run(arguments: &[OsString]) -> Result<()> {
     let (agent, timeout) = options(arguments)?;
     let timeout = timeout.unwrap_or(hook_of(agent)?.default_timeout());
+    // The wait for a person ends first, then the hook refuses by itself, and only then would the agent give up on it.
     let margin = MARGIN_SECONDS.min(timeout / 2);
     deadline::block_after(timeout - margin / 2)?;
     let wait_until = Instant::now() + Duration::from_secs((timeout - margin).into());
 
     let payload = read_payload();
+    // Cursor also runs the hooks that were set up for Claude Code, and needs its own dialect from them.
     let agent = if payload.as_ref().is_ok_and(cursor::sent) { &cursor::AGENT } else { agent };
     let denial = |input, error| {
         let caller = Caller { agent: Some(agent.name.into()), ..Caller::new(Mode::Hook) };

@@ -49,12 +49,12 @@ pub struct Logged {
 }
 
 /// One policy, under the layers of each place where it is tried.
-pub struct Judge {
+pub struct PastJudge {
     name: String,
     places: HashMap<Place, (Policy, Site)>,
 }
 
-impl Judge {
+impl PastJudge {
     /// Fails at once for a policy that cannot be loaded, even if there turns out to be nothing to judge.
     pub fn new(name: &str) -> Result<Self> {
         Policy::load(name, &Site::imaginary())?;

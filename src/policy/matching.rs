@@ -27,7 +27,9 @@ pub struct PreparedPart<'a> {
     pub part: &'a Part,
     /// The built-in rules that could match it.
     pub positions: Vec<usize>,
+    /// Its spellings for deny and ask patterns.
     broad: OnceCell<Vec<Subject>>,
+    /// Its spellings for allow patterns.
     narrow: OnceCell<Vec<Subject>>,
     emptied: OnceCell<Vec<Subject>>,
 }
@@ -43,7 +45,7 @@ impl<'a> PreparedPart<'a> {
         }
     }
 
-    /// The command's spellings if all that is computed in it is empty.
+    /// The command's spellings if every computed piece of it is empty: `git pu${x}sh` gives `git push`.
     fn emptied(&self, invocation: &Invocation) -> &[Subject] {
         let spellings = || invocation.emptied().map(|known| Subject::broad(self.part, &known));
         self.emptied.get_or_init(|| spellings().unwrap_or_default())
@@ -72,6 +74,7 @@ impl<'a> MatchContext<'a> {
         Self { policy, request, site, command: tools::shell_text(request), whole: OnceCell::new() }
     }
 
+    /// Whether a deny or ask rule matches the part.
     pub fn restricts(&self, rule: &Rule, prepared: &PreparedPart) -> Match {
         match (&rule.matcher, &prepared.part.action) {
             _ if !self.is_about(rule) => Match::No,
@@ -81,18 +84,17 @@ impl<'a> MatchContext<'a> {
             (Matcher::Structured(structured), Action::Run(invocation)) => structured.matches(invocation, self.site),
             (Matcher::Text(text), Action::Run(invocation)) => {
                 let spellings = prepared.broad.get_or_init(|| Subject::broad(prepared.part, invocation));
-                match spellings.iter().any(|spelling| text.finds(spelling)) {
-                    true => Match::Yes,
-                    false => {
-                        let could_match = prepared.emptied(invocation).iter().any(|spelling| text.finds(spelling));
-                        text.describes(invocation, &self.policy.catalog).max(Match::maybe(could_match))
-                    }
+                if spellings.iter().any(|spelling| text.finds(spelling)) {
+                    return Match::Yes;
                 }
+                let could_match = prepared.emptied(invocation).iter().any(|spelling| text.finds(spelling));
+                text.describes(invocation, &self.policy.catalog).max(Match::maybe(could_match))
             }
             _ => Match::No,
         }
     }
 
+    /// Whether an allow rule matches the part. It must do so for certain.
     pub fn allows(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
         match (&rule.matcher, &prepared.part.action) {
             _ if !self.is_about(rule) => false,
@@ -105,12 +107,13 @@ impl<'a> MatchContext<'a> {
             (Matcher::Text(text), Action::Run(invocation)) => {
                 let spellings = prepared.narrow.get_or_init(|| Subject::narrow(invocation));
                 let is_exact = || !rule.spec.exact.is_empty() && text.equals(&Subject::new(&prepared.part.typed));
-                let vouches = |spelling: &Subject| match (&invocation.caveat, &invocation.unsafe_assignment) {
+                let matches = |spelling: &Subject| match (&invocation.caveat, &invocation.unsafe_assignment) {
                     (Some(_), _) => text.equals(spelling),
                     (None, _) => text.vouches_for(spelling, &[]),
                 };
+                // `exact` may also equal the part as typed, unless an assignment or a wrapper outside that text matters.
                 let is_all_typed = invocation.unsafe_assignment.is_none() && !invocation.has_doubtful_wrapper;
-                spellings.iter().any(vouches) || (is_all_typed && is_exact())
+                spellings.iter().any(matches) || (is_all_typed && is_exact())
             }
             _ => false,
         }
@@ -128,6 +131,7 @@ impl<'a> MatchContext<'a> {
         }
     }
 
+    /// Whether the rule is about the tool that the request calls.
     pub fn is_about(&self, rule: &Rule) -> bool {
         match self.command {
             Some(_) => rule.is_about(None, SHELL) && rule.spec.argument.as_deref().is_none_or(|name| name == "command"),
@@ -141,7 +145,7 @@ fn sets_only(rule: &Rule, invocation: &Invocation) -> bool {
     let is_named = |name: &str| rule.spec.sets.strs().any(|pattern| wildcard::matches(pattern, name));
     invocation.program.is_empty()
         && invocation.assignments == invocation.words
-        && invocation.assignments.iter().all(|own| own.encoded().split('=').next().is_some_and(is_named))
+        && invocation.assignments.iter().all(|assignment| assignment.encoded().split('=').next().is_some_and(is_named))
 }
 
 /// Why ordinary allow rules do not reach the part.

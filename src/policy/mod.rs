@@ -40,7 +40,8 @@ pub struct Policy {
     pub documents: Vec<Document>,
     /// What the workspace's file would loosen if it were trusted.
     withheld: Vec<&'static str>,
-    /// The managed layer alone, if others describe programs.
+    /// The managed layer as a policy of its own. It is set if the user describes programs, which could hide a command
+    /// from a managed rule.
     managed_only: Option<Box<Policy>>,
 }
 
@@ -56,17 +57,12 @@ pub enum Match {
 impl Policy {
     /// A hash of everything in force.
     pub fn revision(&self) -> String {
-        let texts = self.documents.iter().map(|document| sha256(&document.text));
-        let origins =
-            self.rule_sets.iter().map(|rule_set| format!("{} {}", rule_set.origin, rule_set.only_restricts()));
-        sha256(
-            [built_in::HASH.into(), self.fallback.name().into()]
-                .into_iter()
-                .chain(origins)
-                .chain(texts)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let mut facts = vec![built_in::HASH.to_owned(), self.fallback.name().into()];
+        for rule_set in &self.rule_sets {
+            facts.push(format!("{} {}", rule_set.origin, rule_set.only_restricts()));
+        }
+        facts.extend(self.documents.iter().map(|document| sha256(&document.text)));
+        sha256(facts.join("\n"))
     }
 
     /// The rules of the file that the policy's name leads to. A built-in policy has none.

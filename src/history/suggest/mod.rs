@@ -13,7 +13,7 @@ use anyhow::{Result, anyhow};
 
 use super::progress::Progress;
 use super::replay::masked;
-use super::{Judge, Past, Skipped};
+use super::{Past, PastJudge, Skipped};
 use crate::manage::propose::{self, Proposal};
 use crate::model::decision::Decision;
 use crate::model::parts::Part;
@@ -54,13 +54,13 @@ struct Open<'a> {
 }
 
 struct Search {
-    judge: Judge,
+    judge: PastJudge,
     chosen: Vec<Proposal>,
     progress: Progress,
 }
 
 pub fn advise(policy: &str, most: usize) -> Result<Advice> {
-    let mut search = Search { judge: Judge::new(policy)?, chosen: Vec::new(), progress: Progress::new(true) };
+    let mut search = Search { judge: PastJudge::new(policy)?, chosen: Vec::new(), progress: Progress::new(true) };
     let prompts = Prompts::read()?;
     let (mut open, mut withheld, mut vetoes) = (Vec::new(), 0, BTreeMap::new());
     for prompt in prompts.asked.values().filter(|prompt| prompt.count > 0) {

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::output::{BOLD, DIM, counted};
 use crate::base::display::one_line;
 use crate::history::replay::{Causes, Tally, masked};
-use crate::history::{Input, Judge, Past};
+use crate::history::{Input, Past, PastJudge};
 use crate::model::decision::Decision;
 use crate::policy::Verdict;
 use crate::settings::Settings;
@@ -38,9 +38,9 @@ impl Replay {
     pub fn run(self) -> Result<ExitCode> {
         let settings = Settings::load()?;
         let (name, active) = (settings.policy_name(self.policy.as_deref())?, settings.policy_name(None)?);
-        let (mut judge, input) = (Judge::new(&name)?, Input::new(&self.sources)?);
+        let (mut judge, input) = (PastJudge::new(&name)?, Input::new(&self.sources)?);
         // A transcript holds no verdicts, so those of the active policy stand in.
-        let mut baseline = (name != active && !self.sources.is_empty()).then(|| Judge::new(&active)).transpose()?;
+        let mut baseline = (name != active && !self.sources.is_empty()).then(|| PastJudge::new(&active)).transpose()?;
         let (mut tally, mut lines) = (Tally::default(), BufWriter::new(io::stdout()));
         let skipped = input.read(!(self.json && io::stdout().is_terminal()), |past| {
             let verdict = judge.verdict(&past)?;

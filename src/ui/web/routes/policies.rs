@@ -38,7 +38,7 @@ pub enum Change {
 }
 
 #[derive(Deserialize)]
-pub struct Trial {
+pub struct CheckInput {
     policy: String,
     cwd: PathBuf,
     command: String,
@@ -76,7 +76,7 @@ pub fn change(change: Change) -> Result<Value> {
     }?)))
 }
 
-pub fn check(Trial { policy, cwd, command }: Trial) -> Result<Value> {
+pub fn check(CheckInput { policy, cwd, command }: CheckInput) -> Result<Value> {
     let site = site(&cwd)?;
     let request = Request::shell(&command);
     let (verdict, masker) = (Policy::load(&policy, &site)?.judge(&request, &site), Masker::of(&request));
