@@ -10,7 +10,7 @@ use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, Scope, groups};
 use super::{Agent, Hook, Shell, mcp, process, variable};
-use crate::analysis::syntax::{Chain, Connector, Form, Piece, Word};
+use crate::analysis::syntax::{Chain, Connector, Form, Piece, WrittenWord};
 use crate::base::folders;
 
 pub static AGENT: Agent =
@@ -148,7 +148,7 @@ fn evaluated_command(chain: &Chain) -> Option<Contents> {
 }
 
 /// The text of a word that bash hands to `eval` as it stands.
-fn unexpanded(word: &Word) -> Option<String> {
+fn unexpanded(word: &WrittenWord) -> Option<String> {
     let expands = |piece: &Piece| matches!(piece, Piece::Bare(text) if text.contains(['*', '?', '[', '{', '~']));
     word.literal().filter(|_| !word.pieces.iter().any(expands))
 }
@@ -157,5 +157,5 @@ fn unexpanded(word: &Word) -> Option<String> {
 fn prints_environment(chain: &Chain) -> bool {
     let last = chain.rest.last().and_then(|(_, pipeline)| unpiped(pipeline));
     unpiped(&chain.first).is_some_and(|first| matches!(first.form, Form::Group(_)))
-        && last.and_then(|command| arguments_to("env", command)).is_some_and(<[Word]>::is_empty)
+        && last.and_then(|command| arguments_to("env", command)).is_some_and(<[WrittenWord]>::is_empty)
 }

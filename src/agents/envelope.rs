@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::hook::MARGIN_SECONDS;
 use super::{Agent, aider, claude, gemini, opencode, pi};
-use crate::analysis::syntax::{self, Chain, Command, Form, List, Pipeline, Word};
+use crate::analysis::syntax::{self, Chain, Command, Form, List, Pipeline, WrittenWord};
 use crate::audit::HOUSEKEEPING;
 use crate::base::hash::sha256;
 use crate::call::{Call, Caller};
@@ -102,7 +102,7 @@ pub(super) fn unpiped(pipeline: &Pipeline) -> Option<&Command> {
 }
 
 /// The arguments of a simple command, if it is a plain call of `program`.
-pub(super) fn arguments_to<'a>(program: &str, command: &'a Command) -> Option<&'a [Word]> {
+pub(super) fn arguments_to<'a>(program: &str, command: &'a Command) -> Option<&'a [WrittenWord]> {
     let Form::Simple { assignments, words } = &command.form else { return None };
     let (first, arguments) = words.split_first()?;
     (assignments.is_empty() && first.bare() == Some(program)).then_some(arguments)

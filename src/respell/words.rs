@@ -38,7 +38,7 @@ pub fn respell(source: &str, rng: &mut Rng, catalog: &Catalog) -> Option<String>
     }
 }
 
-fn fixed_text(word: &syntax::Word) -> Option<String> {
+fn fixed_text(word: &syntax::WrittenWord) -> Option<String> {
     let is_live = |piece: &Piece| matches!(piece, Piece::Bare(text) if text.contains(['~', '*', '?', '[', '{']));
     word.literal().filter(|text| Word::new(text).known().is_some() && !word.pieces.iter().any(is_live))
 }

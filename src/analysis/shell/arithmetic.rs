@@ -90,7 +90,7 @@ impl Reader<'_> {
         true
     }
 
-    pub fn double_bracket_test(&mut self, words: &[syntax::Word]) {
+    pub fn double_bracket_test(&mut self, words: &[syntax::WrittenWord]) {
         let skipped = self.state.clone();
         let is_comparison =
             |at: Option<usize>| at.and_then(|at| words.get(at)?.bare()).is_some_and(|text| COMPARISONS.contains(&text));

@@ -8,8 +8,14 @@ use super::state::State;
 use crate::analysis::syntax::{self, Assignment, Command, Piece, is_name};
 
 impl Reader<'_> {
-    pub fn simple_command(&mut self, command: &Command, assignments: &[Assignment], written: &[syntax::Word]) -> State {
-        let declares = written.first().and_then(syntax::Word::bare).is_some_and(|name| DECLARERS.contains(&name));
+    pub fn simple_command(
+        &mut self,
+        command: &Command,
+        assignments: &[Assignment],
+        written: &[syntax::WrittenWord],
+    ) -> State {
+        let declares =
+            written.first().and_then(syntax::WrittenWord::bare).is_some_and(|name| DECLARERS.contains(&name));
         let (mut words, mut spans) = (Vec::new(), Vec::new());
         for word in written {
             if declares && is_assignment(word) {
@@ -64,7 +70,7 @@ impl Reader<'_> {
 }
 
 /// Whether an argument of `export` or its kin is expanded as an assignment, without splitting.
-fn is_assignment(word: &syntax::Word) -> bool {
+fn is_assignment(word: &syntax::WrittenWord) -> bool {
     let Some(Piece::Bare(start)) = word.pieces.first() else { return false };
     let named = start.split_once('=').is_some_and(|(name, _)| !name.is_empty() && is_name(name.trim_end_matches('+')));
     named && !super::braces::has_braces(&word.pieces)

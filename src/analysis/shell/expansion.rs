@@ -106,11 +106,11 @@ impl Reader<'_> {
     }
 
     /// Expands a command's word into any number of words.
-    pub fn expand(&mut self, word: &syntax::Word) -> Vec<Word> {
+    pub fn expand(&mut self, word: &syntax::WrittenWord) -> Vec<Word> {
         self.expand_listed(word, true)
     }
 
-    fn expand_listed(&mut self, word: &syntax::Word, is_argument: bool) -> Vec<Word> {
+    fn expand_listed(&mut self, word: &syntax::WrittenWord, is_argument: bool) -> Vec<Word> {
         let mut fields = self.fields(true);
         // Bash does not split `$x$` into words as it does `$x`, so where such a word splits is left unknown.
         let mut after_expansion =
@@ -131,7 +131,7 @@ impl Reader<'_> {
         fields.done
     }
 
-    fn braced(&mut self, word: &syntax::Word, fields: &mut Fields) {
+    fn braced(&mut self, word: &syntax::WrittenWord, fields: &mut Fields) {
         let mut steps = 0;
         let alternatives = braces::expand(&word.pieces, &mut steps);
         self.budget.within(&limits::BRACES, steps);
@@ -152,7 +152,7 @@ impl Reader<'_> {
     }
 
     /// Expands `name=value` as an argument of `export` or its kin.
-    pub fn expand_declared(&mut self, word: &syntax::Word) -> Word {
+    pub fn expand_declared(&mut self, word: &syntax::WrittenWord) -> Word {
         let mut fields = Fields { is_argument: true, ..self.fields(false) };
         self.pieces(&word.pieces, &word.span, &mut fields);
         fields.current.unwrap_or_default()
@@ -261,7 +261,7 @@ impl Reader<'_> {
     }
 
     /// The values of `(…)`. Subscripts leave their order unknown.
-    pub fn array(&mut self, elements: &[(Option<Vec<Piece>>, syntax::Word)], span: &Span) -> Vec<Word> {
+    pub fn array(&mut self, elements: &[(Option<Vec<Piece>>, syntax::WrittenWord)], span: &Span) -> Vec<Word> {
         let mut values = Vec::new();
         for (subscript, word) in elements {
             subscript.iter().for_each(|subscript| self.subscript(subscript, span));

@@ -143,7 +143,7 @@ impl Reader<'_> {
         ends.iter().for_each(|end| self.state.merge(end));
     }
 
-    fn case(&mut self, subject: &syntax::Word, arms: &[(Vec<syntax::Word>, List)]) {
+    fn case(&mut self, subject: &syntax::WrittenWord, arms: &[(Vec<syntax::WrittenWord>, List)]) {
         self.expand_unsplit(&subject.pieces, &subject.span);
         for (patterns, body) in arms {
             patterns.iter().for_each(|pattern| drop(self.expand_unsplit(&pattern.pieces, &pattern.span)));
@@ -154,7 +154,7 @@ impl Reader<'_> {
         }
     }
 
-    fn for_loop(&mut self, name: &str, words: Option<&[syntax::Word]>, body: &List, select: bool, span: &Span) {
+    fn for_loop(&mut self, name: &str, words: Option<&[syntax::WrittenWord]>, body: &List, select: bool, span: &Span) {
         let mut items = match words {
             Some(words) => words.iter().flat_map(|word| self.expand(word)).collect(),
             None => self.state.get(POSITIONAL).to_vec(),

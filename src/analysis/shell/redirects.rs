@@ -142,6 +142,6 @@ impl Reader<'_> {
 }
 
 fn copies_doubtful_descriptor(redirect: &Redirect) -> bool {
-    let is_open = |word: &syntax::Word| matches!(word.bare(), Some("0" | "1" | "2" | "-"));
+    let is_open = |word: &syntax::WrittenWord| matches!(word.bare(), Some("0" | "1" | "2" | "-"));
     matches!(&redirect.target, Target::CopyInput(word) | Target::CopyOutput(word) if !is_open(word))
 }

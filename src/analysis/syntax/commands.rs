@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::words::Mode;
-use super::{Assignment, Chain, Command, Connector, Form, List, Parser, Piece, Pipeline, Word};
+use super::{Assignment, Chain, Command, Connector, Form, List, Parser, Piece, Pipeline, WrittenWord};
 
 /// Builtins whose arguments may be array assignments.
 const DECLARERS: [&str; 5] = ["declare", "export", "local", "readonly", "typeset"];
@@ -87,7 +87,7 @@ impl Parser<'_> {
 
     fn simple_command(&mut self) -> Command {
         let mut span = self.span_from(self.at);
-        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::<Word>::new(), Vec::new());
+        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::<WrittenWord>::new(), Vec::new());
         loop {
             if let Some(redirect) = self.redirect() {
                 redirects.push(redirect);
@@ -96,7 +96,7 @@ impl Parser<'_> {
             } else if let Some(assignment) = words.is_empty().then(|| self.assignment()).flatten() {
                 assignments.push(assignment);
             } else {
-                let declares = words.first().and_then(Word::bare).is_some_and(|name| DECLARERS.contains(&name));
+                let declares = words.first().and_then(WrittenWord::bare).is_some_and(|name| DECLARERS.contains(&name));
                 words.push(self.argument(declares));
             }
             span.end = self.at;
@@ -115,7 +115,7 @@ impl Parser<'_> {
         Command { span, form: Form::Simple { assignments, words }, redirects }
     }
 
-    fn argument(&mut self, declares: bool) -> Word {
+    fn argument(&mut self, declares: bool) -> WrittenWord {
         let mut word = self.word(Mode::Plain);
         if declares && word.bare().is_some_and(|text| text.ends_with('=')) && self.sees("(") {
             word.pieces.push(self.array());

@@ -1,7 +1,7 @@
 //! Commands that start with a reserved word or a parenthesis.
 
 use super::words::Mode;
-use super::{Command, Form, List, Parser, Word};
+use super::{Command, Form, List, Parser, WrittenWord};
 
 impl Parser<'_> {
     pub fn compound_command(&mut self) -> Option<Command> {
@@ -122,7 +122,7 @@ impl Parser<'_> {
         Form::Case { subject, arms }
     }
 
-    fn case_patterns(&mut self) -> Vec<Word> {
+    fn case_patterns(&mut self) -> Vec<WrittenWord> {
         self.eat("(");
         let mut patterns = Vec::new();
         loop {
@@ -137,10 +137,10 @@ impl Parser<'_> {
     }
 
     fn test(&mut self) -> Form {
-        let mut words: Vec<Word> = Vec::new();
+        let mut words: Vec<WrittenWord> = Vec::new();
         loop {
             self.skip_lines();
-            let mode = match words.last().and_then(Word::bare) {
+            let mode = match words.last().and_then(WrittenWord::bare) {
                 Some("=~") => Mode::Regex,
                 _ => Mode::Pattern,
             };

@@ -45,7 +45,7 @@ pub struct Command {
 pub enum Form {
     Simple {
         assignments: Vec<Assignment>,
-        words: Vec<Word>,
+        words: Vec<WrittenWord>,
     },
     Subshell(List),
     Group(List),
@@ -61,7 +61,7 @@ pub enum Form {
     /// Without `words` it goes over the positional parameters.
     For {
         name: String,
-        words: Option<Vec<Word>>,
+        words: Option<Vec<WrittenWord>>,
         body: List,
         select: bool,
     },
@@ -70,12 +70,12 @@ pub enum Form {
         body: List,
     },
     Case {
-        subject: Word,
-        arms: Vec<(Vec<Word>, List)>,
+        subject: WrittenWord,
+        arms: Vec<(Vec<WrittenWord>, List)>,
     },
     Arithmetic(Vec<Piece>),
     /// The words between `[[` and `]]`.
-    Test(Vec<Word>),
+    Test(Vec<WrittenWord>),
     Function {
         name: String,
         body: Rc<Command>,
@@ -102,15 +102,15 @@ pub struct Redirect {
 
 #[derive(Debug)]
 pub enum Target {
-    Read(Word),
-    Write(Word),
-    Append(Word),
-    ReadWrite(Word),
+    Read(WrittenWord),
+    Write(WrittenWord),
+    Append(WrittenWord),
+    ReadWrite(WrittenWord),
     /// `<&`
-    CopyInput(Word),
+    CopyInput(WrittenWord),
     /// `>&`, which writes a file when its word is no descriptor.
-    CopyOutput(Word),
-    HereString(Word),
+    CopyOutput(WrittenWord),
+    HereString(WrittenWord),
     /// Filled in when the parser reaches the end of the line.
     HereDoc(Rc<OnceCell<HereDoc>>),
 }
@@ -123,7 +123,7 @@ pub struct HereDoc {
 }
 
 #[derive(Debug)]
-pub struct Word {
+pub struct WrittenWord {
     pub span: Span,
     pub pieces: Vec<Piece>,
 }
@@ -154,7 +154,7 @@ pub enum Piece {
     },
     Arithmetic(Vec<Piece>),
     /// The elements of `name=(…)`, each with its subscript.
-    Array(Vec<(Option<Vec<Piece>>, Word)>),
+    Array(Vec<(Option<Vec<Piece>>, WrittenWord)>),
 }
 
 #[derive(Debug)]
@@ -190,7 +190,7 @@ pub enum Operation {
     Rewrite(Vec<Piece>),
 }
 
-impl Word {
+impl WrittenWord {
     /// The text of a word that has no quotes and no expansions.
     pub fn bare(&self) -> Option<&str> {
         match self.pieces.as_slice() {

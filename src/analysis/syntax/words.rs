@@ -2,7 +2,7 @@
 
 use super::cursor::ends_word;
 use super::quotes::Quoting;
-use super::{Parser, Piece, Word};
+use super::{Parser, Piece, WrittenWord};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -32,7 +32,7 @@ pub fn is_special(byte: u8) -> bool {
 }
 
 impl Parser<'_> {
-    pub fn word(&mut self, mode: Mode) -> Word {
+    pub fn word(&mut self, mode: Mode) -> WrittenWord {
         let start = self.at;
         let pieces = self.pieces(mode);
         let is_subscripted_name = matches!(
@@ -42,10 +42,10 @@ impl Parser<'_> {
         if is_subscripted_name && matches!(self.peek(), Some(b'<' | b'>')) {
             self.doubt("a redirection stores its descriptor in an array");
         }
-        Word { span: self.span_from(start), pieces }
+        WrittenWord { span: self.span_from(start), pieces }
     }
 
-    pub fn required_word(&mut self, mode: Mode) -> Word {
+    pub fn required_word(&mut self, mode: Mode) -> WrittenWord {
         if self.at_word_end() {
             self.unexpected();
         }
