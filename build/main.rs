@@ -1,7 +1,6 @@
-//! Checks the data under `rules/` and compiles it into the program, which it then links for a quick start.
+//! Checks the data under `rules/` and compiles it into the program.
 
 mod index;
-mod link;
 mod rules;
 #[allow(dead_code, unused_imports, reason = "the program reads the fields; here the types only check the data")]
 #[path = "../src/model/schema/mod.rs"]
@@ -18,5 +17,5 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("built_in.rs"), rules::compile()?)?;
     fs::write(out.join("word_lists.rs"), word_lists::compile()?)?;
-    link::statically(&out)
+    Ok(())
 }
