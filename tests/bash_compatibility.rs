@@ -6,7 +6,21 @@ mod common;
 
 use std::os::unix::fs::symlink;
 
+use common::skip::{Lack, skip};
 use common::{Ran, Run, Sandbox, VETSH};
+
+const STACK: &str = r#"#!/bin/bash
+inner() { echo "${BASH_SOURCE[*]}|${FUNCNAME[*]}|${BASH_LINENO[*]}|$LINENO"; caller 0; missing; }
+outer() { inner; }
+outer
+[[ ${BASH_SOURCE[0]} == "$0" ]] && echo "main $- ${FUNCNAME-none}"
+. sub/stack-library.sh; from_library
+(return 0 2>/dev/null) && echo sourced
+return
+trap 'echo "failed at $LINENO"' ERR
+false
+"#;
+const DESCRIPTORS: &str = "for n in {0..12}; do [ -e /dev/fd/$n ] && echo $n; done; :\n";
 
 /// Runs a line of `sh` in which `bash` is the shell under test.
 fn observe(line: &str, shell: &str, settings: &str) -> Ran {
@@ -20,7 +34,17 @@ fn observe(line: &str, shell: &str, settings: &str) -> Ran {
         "large.sh",
         format!("wc -c <<'E'\n{}E\necho \"$0 $1 $LINENO\"; read -r x; echo $x\n", "é line\n".repeat(150_000)),
     );
-    sandbox.stub("on-path.sh", "echo found");
+    sandbox.write("sub/stack.sh", STACK);
+    sandbox
+        .write("sub/stack-library.sh", "echo \"${BASH_SOURCE[*]}\"\nfrom_library() { echo \"${BASH_SOURCE[*]}\"; }\n");
+    sandbox.write("sub/function-first.sh", "f() {\n  echo \"${BASH_SOURCE[*]} $LINENO $0 $1\"; missing\n}\nf \"$@\"\n");
+    sandbox.write("start-up.sh", "echo \"${BASH_SOURCE[0]}\"\n");
+    sandbox.write("environment.sh", "env | grep '^BASH_[AES]'; echo \"${BASH_SOURCE[0]}\"\n");
+    sandbox.write("descriptors.sh", DESCRIPTORS);
+    sandbox.write("fatal.sh", "echo before\n: \"${unset?}\"\necho after\n");
+    sandbox.write("arithmetic.sh", "echo $((1 / 0)); echo same line\necho next line $LINENO '\u{1}\u{7f}'\n");
+    sandbox.write("broken.sh", "echo before\nfi\n");
+    sandbox.stub("on-path.sh", "echo found; [ -e \"$(dirname \"${BASH_SOURCE[0]}\")/on-path.sh\" ]");
     symlink(shell, sandbox.home.join("bin/bash")).unwrap();
     sandbox.command("/bin/sh").args(["-c", line]).ran()
 }
@@ -79,6 +103,42 @@ fn scripts_run_from_a_file_or_from_standard_input() {
 }
 
 #[test]
+fn a_script_knows_its_name_its_lines_and_its_callers() {
+    if !Sandbox::new().command("/bin/bash").args(["-c", "((BASH_VERSINFO >= 5))"]).ran().status.success() {
+        return skip(Lack::Tool("bash 5 as /bin/bash"));
+    }
+    assert_same(&[
+        "bash sub/stack.sh",
+        "bash --posix script.sh",
+        "bash -x script.sh 'a b' 2>&1 | tr -s +",
+        "bash -r script.sh",
+        "bash fatal.sh",
+        "bash arithmetic.sh",
+        "bash sub/function-first.sh one",
+        "bash broken.sh 2>errors; echo $?; sed 's/eval: //' errors",
+        "bash -n broken.sh",
+        "bash -e -o noexec broken.sh",
+        "bash -n <broken.sh 2>/dev/null",
+        "bash -n +n fatal.sh",
+        "bash <fatal.sh",
+        "bash <environment.sh",
+        "bash -a environment.sh",
+        "BASH_ENV='$PWD/../project/absent' bash environment.sh",
+        "BASH_ENV=./start-up.sh bash -eu environment.sh",
+        "/bin/bash -c \"trap '' CHLD; exec bash fatal.sh\"",
+    ]);
+}
+
+#[test]
+fn a_script_in_a_login_shell_knows_its_name_and_lines() {
+    assert_same(&[
+        "bash --noprofile -l sub/located.sh",
+        "echo input | bash --noprofile -l script.sh one two",
+        "bash --noprofile -l descriptors.sh",
+    ]);
+}
+
+#[test]
 fn signals_are_as_the_caller_left_them() {
     assert_same(&[
         "bash -c 'yes | head -1; echo ${PIPESTATUS[0]}'",
@@ -102,6 +162,10 @@ fn descriptors_are_as_the_caller_left_them() {
         "bash -c 'for n in {0..12}; do [ -e /dev/fd/$n ] && echo $n; done'",
         "bash -c 'for n in 0 1 2; do [ -e /dev/fd/$n ] && echo $n; done' <&- 2>&-",
         "bash -c 'echo lost' >&-",
+        "bash descriptors.sh 3<script.sh",
+        "bash descriptors.sh <&- 2>&-",
+        "bash <descriptors.sh",
+        "/bin/bash -c 'exec bash descriptors.sh 10<script.sh'",
     ]);
 }
 

@@ -77,6 +77,78 @@ fn a_script_runs_as_it_was_read() {
 }
 
 #[test]
+fn a_script_cannot_change_its_later_lines() {
+    let sandbox = Sandbox::with_mark();
+    sandbox.settings("policy = 'allow-all'");
+    sandbox.write("library.sh", "");
+    let padding = "# more than bash reads at once\n".repeat(1000);
+    let rewrite = "for copy in \"$0\" /dev/fd/255; do echo 'mark added' >>$copy; : >$copy; done 2>/dev/null";
+    sandbox.write("script.sh", format!(". ./library.sh \"$BASH_SOURCE\"\n{rewrite}\n{padding}mark read\n"));
+    sandbox.run(&["script.sh"]).exits(0);
+    assert_eq!(sandbox.marks(), ["read"]);
+}
+
+#[test]
+fn a_script_cannot_turn_a_comment_into_a_command_by_reading_from_bash_s_input() {
+    let sandbox = Sandbox::with_mark();
+    sandbox.settings("policy = 'allow-all'");
+    let script = "#!/bin/bash\nread -n 1 -u 255\n# mark hidden\nread -n 1\n# mark hidden\nmark read\n";
+    sandbox.write("script.sh", script);
+    sandbox.run(&["script.sh"]).exits(0);
+    sandbox.vetsh(&["-s"]).ran_with_input(script).exits(0);
+    assert_eq!(sandbox.marks(), ["read", "read"]);
+}
+
+#[test]
+fn a_script_is_not_in_the_arguments_or_the_environment_of_its_process() {
+    let sandbox = Sandbox::new();
+    sandbox.settings("policy = 'allow-all'");
+    let script = "password=hunter2\ncat /proc/$$/cmdline /proc/$$/environ 2>/dev/null || ps -ww -o args= -p $$\n";
+    sandbox.write("script.sh", script);
+    for (arguments, name) in
+        [(&["script.sh"][..], "script.sh"), (&["--noprofile", "-l", "script.sh"], "script.sh"), (&["-s"], "bash")]
+    {
+        let ran = sandbox.vetsh(arguments).ran_with_input(script);
+        assert!(!ran.exits(0).prints(name).stdout.contains("hunter2"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_bash_that_cannot_rename_a_script_runs_it_under_its_name_all_the_same() {
+    let sandbox = Sandbox::new();
+    let downgrade = sandbox.write("downgrade.sh", "unset BASH_ARGV0");
+    let old_bash = sandbox.stub("old-bash", &format!("BASH_ENV='{}' exec /bin/bash \"$@\"", downgrade.display()));
+    sandbox.settings(&format!("policy = 'allow-all'\nbash = '{}'", old_bash.display()));
+    sandbox.write("sub/script.sh", "#!/bin/bash\nf() { echo \"$0 $1 ${BASH_SOURCE[1]} $LINENO\"; }\nf \"$1\"\n");
+    sandbox.run(&["sub/script.sh", "one"]).exits(0).prints("sub/script.sh one sub/script.sh 2\n");
+}
+
+#[test]
+fn a_bash_that_cannot_start_is_a_refusal() {
+    for exit_status in [false, true] {
+        let sandbox = Sandbox::new();
+        let bash = sandbox.write("not-executable", "");
+        sandbox.settings(&format!("bash = '{}'\nlog.exit_status = {exit_status}", bash.display()));
+        assert_eq!(sandbox.run(&["-c", "true"]).exits(126).stderr.matches("cannot run").count(), 1);
+    }
+}
+
+#[test]
+fn a_command_can_leave_a_deleted_directory_but_its_relative_paths_may_lead_anywhere() {
+    let sandbox = Sandbox::new();
+    let in_deleted_directory = |command: &str| {
+        let line = r#"mkdir gone && cd gone && rmdir ../gone && exec "$0" -c "$1""#;
+        sandbox.command("/bin/sh").args(["-c", line, VETSH, command]).ran()
+    };
+    in_deleted_directory(&format!("cd '{}' && touch made", sandbox.project.display())).exits(0);
+    assert!(sandbox.exists("made"));
+    for command in ["touch ../relative", "cd .. && touch relative", "touch \"$PWD/../relative\""] {
+        in_deleted_directory(command).exits(126).complains("needs a person");
+    }
+    assert!(!sandbox.exists("relative"));
+}
+
+#[test]
 fn bad_input_gets_a_clear_message_and_runs_nothing() {
     let sandbox = guarded();
     sandbox.write("latin1.sh", b"mark good\necho \xe9\n");

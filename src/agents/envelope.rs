@@ -11,6 +11,7 @@ use super::hook::MARGIN_SECONDS;
 use super::{Agent, aider, claude, gemini, opencode, pi};
 use crate::analysis::syntax::{self, Chain, Command, Form, List, Pipeline, WrittenWord};
 use crate::audit::HOUSEKEEPING;
+use crate::base::folders;
 use crate::base::hash::sha256;
 use crate::call::{Call, Caller};
 use crate::model::decision::Decision;
@@ -40,16 +41,16 @@ pub enum Contents {
 
 /// Works out which agent made a shell call, and takes off its envelope. A `start` or a session that is already known
 /// stays. Text that is not certainly an envelope is left whole.
-pub fn open(request: Request, cwd: &Path, start: Option<&Path>, mut caller: Caller) -> Result<Call> {
+pub fn open(request: Request, cwd: Option<&Path>, start: Option<&Path>, mut caller: Caller) -> Result<Call> {
     let found = BY_PRECEDENCE.iter().find_map(|agent| Some((agent.name, agent.shell?, agent.shell?.session()?)));
     let Some((name, shell, session)) = found else {
-        return Ok(Call::new(request, Site::new(cwd, start.unwrap_or(cwd))?, caller));
+        return Ok(Call::new(request, site_of(cwd, start)?, caller));
     };
     let waits = |timeout: u32| Instant::now() + Duration::from_secs(timeout.saturating_sub(MARGIN_SECONDS).into());
     caller.agent = Some(name.into());
     caller.session = caller.session.or(session.id);
     caller.deadline = session.timeout.map(waits);
-    let site = Site::new(cwd, start.or(session.start.as_deref()).unwrap_or(cwd))?;
+    let site = site_of(cwd, start.or(session.start.as_deref()))?;
 
     let is_outermost = !caller.nested && request.args().is_empty();
     let contents = request.command().filter(|_| is_outermost).and_then(|text| shell.open(text));
@@ -58,6 +59,17 @@ pub fn open(request: Request, cwd: &Path, start: Option<&Path>, mut caller: Call
         Some(contents) => Ok(unwrapped(call, name, contents)),
         None => Ok(call),
     }
+}
+
+/// `cwd` is `None` when the working directory has been deleted. `$PWD` then tells where it was, which finds the workspace.
+fn site_of(cwd: Option<&Path>, start: Option<&Path>) -> Result<Site> {
+    if let Some(cwd) = cwd {
+        return Site::new(cwd, start.unwrap_or(cwd));
+    }
+    let former = folders::absolute("PWD").unwrap_or_else(|| "/".into());
+    let mut site = Site::new(&former, start.unwrap_or(&former))?;
+    site.cwd_is_deleted = true;
+    Ok(site)
 }
 
 /// All that is not the model's command must be allowed by the agent's own rules.

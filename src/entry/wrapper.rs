@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -12,7 +12,7 @@ use crate::agents::envelope;
 use crate::audit::Mode;
 use crate::base::folders;
 use crate::call::{Call, Caller};
-use crate::exec::argv::{self, Invocation, Shell};
+use crate::exec::argv::{self, BashCall, BashJob};
 use crate::exec::bash::Bash;
 use crate::exec::{self, REFUSED, WORKSPACE};
 use crate::gate::{self, GateResult};
@@ -27,27 +27,37 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     })
 }
 
-/// Read, judge, authorize, record, exec. `gate::pass` does the middle three, and `exec::run` takes only what it gives.
+/// Reads the call, has the gate judge, authorize and record it, and runs what the gate authorized.
 /// An error means that the call did not reach the gate.
 fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let settings = Settings::load()?;
     let bash = Bash::find(&settings)?;
-    let shell = match Invocation::read(arguments)? {
-        Invocation::About(option) => return bash.describe_itself(option),
-        Invocation::Run(shell) => shell,
+    let job = match BashCall::read(arguments)? {
+        BashCall::About(option) => return bash.describe_itself(option),
+        BashCall::Run(job) => job,
     };
-    let call = call_of(&shell)?;
-    Ok(match gate::pass(call, &settings) {
-        GateResult::Authorized(authorization) => exec::run(&authorization, &shell, &bash, &settings)
-            .unwrap_or_else(|error| refuse(&gate::failure(&error), REFUSED)),
-        GateResult::Refused(message) | GateResult::Delegated(message) => refuse(&message, REFUSED),
-    })
+    let call = call_of(&job)?;
+
+    let authorization = match gate::pass(call, &settings) {
+        GateResult::Authorized(authorization) => authorization,
+        GateResult::Refused(message) | GateResult::Delegated(message) => return Ok(refuse(&message, REFUSED)),
+    };
+
+    match exec::run(&authorization, &job, &bash, &settings) {
+        Ok(status) => Ok(status),
+        Err(error) => Ok(refuse(&gate::failure(&error), REFUSED)),
+    }
 }
 
-fn call_of(shell: &Shell) -> Result<Call> {
-    let cwd = env::current_dir().context("cannot find the working directory")?;
-    let request = Request::shell_with_args(&shell.text, &shell.parameters);
-    envelope::open(request, &cwd, folders::absolute(WORKSPACE).as_deref(), caller())
+fn call_of(job: &BashJob) -> Result<Call> {
+    let cwd = match env::current_dir() {
+        Ok(cwd) => Some(cwd),
+        // The directory was deleted. The command may well leave it, as `cd /project && make` does.
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(error).context("cannot find the working directory"),
+    };
+    let request = Request::shell_with_args(&job.text, &job.parameters);
+    envelope::open(request, cwd.as_deref(), folders::absolute(WORKSPACE).as_deref(), caller())
 }
 
 fn caller() -> Caller {

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -10,44 +10,46 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::REFUSED;
 use crate::analysis::shell::reshapes;
+use crate::base::folders;
 
 const LARGEST_SCRIPT: u64 = 16 << 20;
 const LONG_OPTIONS: [&str; 7] = ["login", "noediting", "noprofile", "norc", "posix", "restricted", "verbose"];
-/// These make bash run a file of their choosing.
+/// With these, bash would run a file that vetsh has not judged.
 const FILE_OPTIONS: [&str; 3] = ["debugger", "init-file", "rcfile"];
 /// The options of `set` that bash also takes at start, but for `-k` and `-H`.
 const SHORT_OPTIONS: &str = "abefhilmnprtuvxBCDEPT";
-/// With these, bash would read the text otherwise than vetsh did.
+/// With these, the text would mean something else to bash than it did to vetsh: `-H` expands `!!`, for example.
 const REREADING_OPTIONS: [&str; 4] = ["-k", "-H", "keyword", "histexpand"];
 
-pub enum Invocation {
+/// What a bash command line asks for.
+pub enum BashCall {
     /// `--version` or `--help`.
     About(&'static str),
-    Run(Shell),
+    Run(BashJob),
 }
 
-/// A shell that is to run some text.
-pub struct Shell {
+/// Text for bash to run, with the options and arguments that go with it.
+pub struct BashJob {
     /// The name that bash is to run under.
     pub name: String,
-    /// Without `-c` and `-s`.
+    /// Bash's options, one to a word, apart from `-c` and `-s`.
     pub options: Vec<String>,
-    pub origin: Origin,
+    pub origin: TextOrigin,
     pub text: String,
-    /// `$0`, `$1` and so on.
+    /// `$0`, `$1` and so on. It is empty when the command line gives none.
     pub parameters: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
+pub enum TextOrigin {
     Argument,
     File,
     Stdin,
 }
 
-/// A script that is not there, for which bash has a status of its own.
+/// The error for a script that does not exist, for which bash exits with 127.
 #[derive(Debug)]
-struct Missing;
+struct MissingScript;
 
 /// Whether these are bash's arguments rather than a subcommand's. `is_subcommand` is slow, so it is asked last.
 pub fn is_shell_call(arguments: &[OsString], is_subcommand: impl Fn(&OsStr) -> bool) -> bool {
@@ -70,16 +72,16 @@ fn is_bash(name: &OsStr) -> bool {
 }
 
 pub fn status_of(error: &anyhow::Error) -> u8 {
-    if error.is::<Missing>() { 127 } else { REFUSED }
+    if error.is::<MissingScript>() { 127 } else { REFUSED }
 }
 
-impl Invocation {
+impl BashCall {
     pub fn read(arguments: &[OsString]) -> Result<Self> {
         let words =
             arguments.iter().map(|word| word.to_str().context("the command is not UTF-8, so it cannot be judged"));
         let words = words.collect::<Result<Vec<_>>>()?;
         let (name, mut rest) = words.split_first().context("there are no arguments")?;
-        let mut options = Options::default();
+        let mut options = BashOptions::default();
         while let [word, after @ ..] = rest
             && word.starts_with(['-', '+'])
         {
@@ -92,20 +94,51 @@ impl Invocation {
             }
         }
         let name = if is_bash(name.as_ref()) { name } else { "bash" };
-        options.into_shell(name, rest).map(Self::Run)
+        options.into_job(name, rest).map(Self::Run)
+    }
+}
+
+impl BashJob {
+    /// The value of `$0`.
+    pub fn script_name(&self) -> &str {
+        self.parameters.first().unwrap_or(&self.name)
+    }
+
+    /// Whether bash is certain to read the text without running it, as with `-n`. An interactive shell ignores that option.
+    pub fn only_checks_syntax(&self) -> bool {
+        let mut is_on = false;
+        let mut options = self.options.iter().map(String::as_str);
+        while let Some(option) = options.next() {
+            let is_noexec = match option {
+                "-i" => return false,
+                "-o" | "+o" => options.next() == Some("noexec"),
+                _ => option == "-n" || option == "+n",
+            };
+            if is_noexec {
+                is_on = option.starts_with('-');
+            }
+        }
+        is_on
+    }
+
+    /// Whether this is a login or an interactive shell, which runs a profile or `.bashrc` first.
+    pub fn reads_startup_files(&self) -> bool {
+        let has_option = self.options.iter().any(|option| ["-i", "-l", "-login", "--login"].contains(&option.as_str()));
+        has_option || self.name.starts_with('-')
     }
 }
 
 #[derive(Default)]
-struct Options {
+struct BashOptions {
     kept: Vec<String>,
-    /// Commands that repeat the options which vetsh doubts, so that they are judged and shown with the text.
+    /// Options that change how text expands, written as commands: `-O dotglob` becomes `shopt -s dotglob; `. They go before
+    /// the text, so that they are judged and shown with it.
     preamble: String,
     command: bool,
     stdin: bool,
 }
 
-impl Options {
+impl BashOptions {
     /// Takes one word of options, and from `rest` the values that they need. Returns what is left.
     fn take<'a>(&mut self, word: &str, mut rest: &'a [&'a str]) -> Result<&'a [&'a str]> {
         let long = word.trim_start_matches('-');
@@ -144,11 +177,15 @@ impl Options {
         Ok(rest)
     }
 
-    fn into_shell(self, name: &str, operands: &[&str]) -> Result<Shell> {
+    fn into_job(self, name: &str, operands: &[&str]) -> Result<BashJob> {
+        let script;
         let (origin, text, parameters): (_, String, _) = match operands {
-            [text, parameters @ ..] if self.command => (Origin::Argument, (*text).into(), parameters.into()),
+            [text, parameters @ ..] if self.command => (TextOrigin::Argument, (*text).into(), parameters.into()),
             [] if self.command => bail!("-c needs a command"),
-            [path, ..] if !self.stdin => (Origin::File, read_file(path)?, operands.into()),
+            [path, arguments @ ..] if !self.stdin => {
+                script = locate(path)?;
+                (TextOrigin::File, read_file(&script)?, [&[script.as_str()], arguments].concat())
+            }
             _ => {
                 ensure!(
                     !io::stdin().is_terminal() && !self.kept.iter().any(|option| option == "-i"),
@@ -156,11 +193,11 @@ impl Options {
                      Give the command with -c"
                 );
                 let parameters = if operands.is_empty() { Vec::new() } else { [&[name], operands].concat() };
-                (Origin::Stdin, read_script(io::stdin()).context("cannot judge standard input")?, parameters)
+                (TextOrigin::Stdin, read_script(io::stdin()).context("cannot judge standard input")?, parameters)
             }
         };
         let parameters = parameters.into_iter().map(String::from).collect();
-        Ok(Shell { name: name.into(), options: self.kept, origin, text: self.preamble + &text, parameters })
+        Ok(BashJob { name: name.into(), options: self.kept, origin, text: self.preamble + &text, parameters })
     }
 }
 
@@ -168,15 +205,17 @@ fn rereads(option: &str) -> String {
     format!("the option {option} changes how bash reads a command, so the command cannot be judged")
 }
 
+/// The path of the script that bash would run. It looks for a bare name along PATH too.
+fn locate(script: &str) -> Result<String> {
+    if !matches!(Path::new(script).try_exists(), Ok(false)) {
+        return Ok(script.into());
+    }
+    let found = folders::on_path(script).find_map(|path| path.into_os_string().into_string().ok());
+    found.ok_or(anyhow!(MissingScript)).with_context(|| format!("cannot judge the script {script}"))
+}
+
 fn read_file(path: &str) -> Result<String> {
-    let file = File::open(path).or_else(|error| match error.kind() {
-        // bash looks for a bare name along PATH too.
-        ErrorKind::NotFound => {
-            let on_path = crate::base::folders::on_path(path).find_map(|found| File::open(found).ok());
-            on_path.ok_or(anyhow!(Missing))
-        }
-        _ => Err(error.into()),
-    });
+    let file = File::open(path).map_err(anyhow::Error::from);
     file.and_then(read_script).with_context(|| format!("cannot judge the script {path}"))
 }
 
@@ -188,7 +227,7 @@ fn read_script(source: impl Read) -> Result<String> {
     String::from_utf8(bytes).context("it is not UTF-8")
 }
 
-impl std::fmt::Display for Missing {
+impl std::fmt::Display for MissingScript {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str("No such file or directory")
     }

@@ -1,8 +1,9 @@
 //! Finding the real bash.
 
+use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs, iter};
 
 use anyhow::{Context, Result, ensure};
@@ -11,13 +12,13 @@ use crate::base::folders;
 use crate::marker;
 use crate::settings::Settings;
 
-/// Tried before `PATH`, where an agent's project may come first.
+/// These are tried before `PATH`, because a folder of the agent's project may come first there.
 #[cfg(target_os = "macos")]
 const USUAL_PLACES: &[&str] = &["/opt/homebrew/bin/bash", "/usr/local/bin/bash", "/bin/bash"];
 #[cfg(not(target_os = "macos"))]
 const USUAL_PLACES: &[&str] = &["/bin/bash", "/usr/bin/bash"];
 
-/// No real work nests this deep, so it means that "bash" leads back to some vetsh.
+/// No real work nests shells this deep. Reaching it means that what was taken for bash starts vetsh again.
 const DEEPEST_NESTING: u32 = 100;
 
 pub struct Bash {
@@ -30,7 +31,7 @@ impl Bash {
             marker::nesting() < DEEPEST_NESTING,
             "shells are nested {DEEPEST_NESTING} deep. If bash leads back to vetsh, set `bash` in config.toml"
         );
-        // Links to vetsh and copies of it all have its size.
+        // A file of the same size as this executable is taken for a link to vetsh or a copy of it.
         let own_size = env::current_exe().and_then(fs::metadata).map(|file| file.len()).ok();
         let is_real =
             |path: &PathBuf| fs::metadata(path).is_ok_and(|file| file.is_file() && Some(file.len()) != own_size);
@@ -45,6 +46,22 @@ impl Bash {
             }
         };
         Ok(Self { path: path? })
+    }
+
+    /// Whether this bash can run `/dev/fd/N` as a script and then change `$0`. That takes bash 5, and on Linux `/proc`.
+    pub fn can_rename_script(&self) -> bool {
+        let mut probe = Command::new(&self.path);
+        probe.arg0("bash").args(["-c", "BASH_ARGV0=renamed; [[ -e /dev/fd/9 ]] 9</dev/null && echo $0"]).env_clear();
+        let Ok(mut child) = probe.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
+            return false;
+        };
+        // The answer is printed, because an exit status is lost when vetsh's caller ignores SIGCHLD.
+        let mut answer = String::new();
+        if let Some(mut stdout) = child.stdout.take() {
+            let _ = stdout.read_to_string(&mut answer);
+        }
+        let _ = child.wait();
+        answer == "renamed\n"
     }
 
     /// Becomes `bash --version` or `bash --help`, which run no command.

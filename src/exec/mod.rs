@@ -2,6 +2,8 @@
 
 pub mod argv;
 pub mod bash;
+mod copy;
+mod handover;
 mod launch;
 mod supervise;
 

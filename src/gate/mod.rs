@@ -98,11 +98,6 @@ impl Authorization {
         self.decided_by != DecidedBy::Policy || self.evaluation().verdict.allowed_by_rules()
     }
 
-    /// Whether the command loads shell code from a file, which it may change at will.
-    pub fn sources_files(&self) -> bool {
-        self.evaluation().analysis.invocations().any(|invocation| invocation.program == "source")
-    }
-
     /// The event that says how the command ended.
     pub fn result(&self, exit_status: i32) -> Event {
         record::exit(&self.call_id, exit_status)

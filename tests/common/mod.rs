@@ -1,6 +1,7 @@
 //! A scratch home folder and workspace in which tests run the built vetsh.
 #![allow(dead_code, clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+pub mod skip;
 pub mod stage;
 pub mod terminal;
 

@@ -60,11 +60,12 @@ impl Directory {
 
 impl State {
     pub fn at_start(site: &Site) -> Self {
+        let cwd = Directory { real: (&site.cwd).into(), logical: (&site.cwd).into() };
         let mut state = Self {
             variables: Rc::default(),
             defined_functions: Rc::default(),
             directory_stack: Value::default(),
-            directories: [Directory { real: (&site.cwd).into(), logical: (&site.cwd).into() }].into(),
+            directories: [if site.cwd_is_deleted { Directory::unknown() } else { cwd }].into(),
             printed: None,
             reachable: true,
         };

@@ -32,6 +32,8 @@ pub const DESCRIBED_WORKSPACE: &str = "/home/dev/project";
 #[derive(Clone, Debug)]
 pub struct Site {
     pub cwd: String,
+    /// `cwd` is only where the directory once was, so nothing is known of where a relative path leads.
+    pub cwd_is_deleted: bool,
     pub home: String,
     /// `None` when the agent started in `/`, the home folder or above it.
     pub workspace: Option<String>,
@@ -58,6 +60,7 @@ impl Site {
         let start = if start == cwd { real_cwd.clone() } else { real(start)? };
         Ok(Self {
             cwd: real_cwd,
+            cwd_is_deleted: false,
             workspace: workspace::root_around(&start, &home, &RealDisk),
             home,
             tmpdir: folders::absolute("TMPDIR").map(|path| real(&path)).transpose()?,
@@ -78,6 +81,7 @@ impl Site {
         let own_files = [".config", ".local/state"].map(|folder| format!("{DESCRIBED_HOME}/{folder}/vetsh"));
         Self {
             cwd: DESCRIBED_WORKSPACE.into(),
+            cwd_is_deleted: false,
             home: DESCRIBED_HOME.into(),
             workspace: Some(DESCRIBED_WORKSPACE.into()),
             tmpdir: variables.get("TMPDIR").cloned(),
