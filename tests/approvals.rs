@@ -8,6 +8,7 @@ use std::io::{Read, Write};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::net::UnixStream;
 
+use common::skip::{Lack, skip};
 use common::terminal::Terminal;
 use common::{Run, Running, Sandbox, VETSH, eventually};
 use serde_json::json;
@@ -251,7 +252,7 @@ fn a_socket_folder_that_others_control_is_used_by_neither_side() {
     fs::set_permissions(&folder, Permissions::from_mode(0o700)).unwrap();
     match chown(&folder, Some(54321), None) {
         Ok(()) => assert_shunned("belongs to another user"),
-        Err(_) => eprintln!("skipped in part: only root can give a folder away"),
+        Err(_) => skip(Lack::Root("to give a folder away in its last step")),
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod common;
 
+use common::skip::{Lack, skip};
 use common::{Run, Sandbox};
 use serde_json::Value;
 
@@ -89,7 +90,7 @@ fn with_the_approver_set_to_none_a_watcher_is_not_asked() {
 fn the_example_passes_on_what_its_dialog_says() {
     let sandbox = Sandbox::with_mark();
     if !sandbox.command("/bin/sh").args(["-c", "command -v jq"]).ran().status.success() {
-        return eprintln!("skipped: the example needs jq");
+        return skip(Lack::Tool("jq"));
     }
     sandbox.stub("zenity", r#"printf '%s\n' "$@" >"$HOME/dialog"; case "$*" in *good*) exit 0;; *) exit 1;; esac"#);
     sandbox.settings(&format!("approver = ['{}/examples/dialog-approver.sh']", env!("CARGO_MANIFEST_DIR")));

@@ -5,6 +5,7 @@ mod common;
 
 use std::process::Command;
 
+use common::skip::{Lack, skip};
 use common::{Run, Running, Sandbox, VETSH, eventually};
 
 struct Screen {
@@ -19,7 +20,7 @@ impl Screen {
 
     fn open_with(variables: &[&str], flags: &[&str], greeting: &str) -> Option<Self> {
         if Command::new("tmux").arg("-V").output().is_err() {
-            eprintln!("skipped: tmux is not installed");
+            skip(Lack::Tool("tmux"));
             return None;
         }
         let screen = Self { sandbox: Sandbox::with_mark() };

@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::skip::{Lack, skip};
 use super::{Run, Sandbox};
 
 pub struct Stage {
@@ -13,12 +14,16 @@ pub struct Stage {
 }
 
 impl Stage {
-    /// `None` where there is no bash 5, whose reading is the one that vetsh follows.
+    /// Skips the test where there is no bash 5, whose reading is the one that vetsh follows.
     pub fn new() -> Option<Self> {
         let is_recent = |bash: &&str| {
             Command::new(bash).args(["-c", "((BASH_VERSINFO >= 5))"]).status().is_ok_and(|status| status.success())
         };
-        let bash = ["/bin/bash", "/opt/homebrew/bin/bash", "/usr/local/bin/bash"].into_iter().find(is_recent)?;
+        let Some(bash) = ["/bin/bash", "/opt/homebrew/bin/bash", "/usr/local/bin/bash"].into_iter().find(is_recent)
+        else {
+            skip(Lack::Tool("bash 5"));
+            return None;
+        };
         let sandbox = Sandbox::new();
         fs::create_dir(sandbox.home.join("bin")).unwrap();
         symlink(bash, sandbox.home.join("bin/bash")).unwrap();

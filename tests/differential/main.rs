@@ -55,7 +55,7 @@ fn compare_generated(start: &str, most_unknown: f64) {
 }
 
 fn compare(scripts: &[String], most_unknown: f64) {
-    let Some(stage) = stage() else { return eprintln!("skipped: there is no bash 5") };
+    let Some(stage) = stage() else { return };
     let (mut unknown, mut calls, mut exact, mut faults) = (0, 0, 0, Vec::new());
     for (script, parts) in scripts.chunks(1000).flat_map(|scripts| scripts.iter().zip(parts_of(&stage, scripts))) {
         let of_kind = |kind: &'static str| parts.iter().filter(move |part| part["kind"] == kind);

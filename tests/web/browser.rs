@@ -1,12 +1,12 @@
 //! Headless Chromium, driven through chromedriver. Its clicks and keys are real input events.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
-use std::{env, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::common::skip::{Lack, skip};
 use crate::common::{Run, Running, eventually};
 
 pub const TAB: &str = "\u{e004}";
@@ -32,13 +32,10 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// `None` where there is no chromedriver, unless `VETSH_REQUIRE_BROWSER` is set.
+    /// Skips the test where there is no chromedriver.
     pub fn start() -> Option<Self> {
         if Command::new("chromedriver").arg("--version").output().is_err() {
-            assert!(env::var_os("VETSH_REQUIRE_BROWSER").is_none(), "chromedriver is not on PATH");
-            // The test harness would hide what `eprintln!` prints.
-            let test = thread::current().name().unwrap_or_default().to_owned();
-            writeln!(io::stderr(), "SKIPPED {test}: it needs Chromium, and chromedriver on PATH").unwrap();
+            skip(Lack::Tool("Chromium, and chromedriver on PATH"));
             return None;
         }
         let home = TempDir::new().unwrap();

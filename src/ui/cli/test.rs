@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::output::counted;
 use crate::base::display::one_line;
@@ -49,11 +49,22 @@ impl Test {
             examples::check_built_in_rules(&policy, &mut tally);
         }
         for path in &self.files {
-            examples::check_file(Document::read(path)?, &policy, &mut tally)?;
+            let document = Document::read(path)?;
+            ensure!(!has_nothing_to_test(&document)?, "{} has no cases, so there is nothing to test", document.name);
+            examples::check_file(document, &policy, &mut tally)?;
         }
         report(&tally)?;
         let has_failed = !tally.failures.is_empty() || (self.strict && !tally.warnings.is_empty());
         Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}
+
+/// Whether a file holds neither cases nor a policy, so that a run of it would pass having checked nothing.
+fn has_nothing_to_test(document: &Document) -> Result<bool> {
+    let keys = document.parse_toml::<toml::Table>()?;
+    match keys.get("cases") {
+        Some(cases) => Ok(cases.as_array().is_some_and(Vec::is_empty)),
+        None => Ok(keys.keys().all(|key| key == "version")),
     }
 }
 
