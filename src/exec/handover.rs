@@ -91,7 +91,11 @@ impl Handover {
 /// Runs `set_up`, and then the text that `descriptor` holds. It is one line, so that the text's line numbers start at 1.
 fn loader(set_up: &str, descriptor: RawFd) -> String {
     let read = format!("IFS= read -rd '' -u {descriptor} vetsh_script; exec {descriptor}<&-");
+    // An older bash counts the lines of `-c` from 0.
+    let count_from_one = r"((LINENO)) || vetsh_script=$'\n'$vetsh_script";
     // Under `bash -x`, `2>&-` hides the loader's trace, and tracing pauses so that `eval` does not print the whole text.
     let pause_tracing = r#"case $- in *x*) set +x; vetsh_script="set -x; $vetsh_script";; esac"#;
-    format!(r#"{{ {set_up}{read}; {pause_tracing}; }} 2>&-; eval "unset vetsh_script; $vetsh_script""#)
+    format!(
+        r#"{{ {set_up}{read}; {count_from_one}; {pause_tracing}; }} 2>&-; eval "unset vetsh_script; $vetsh_script""#
+    )
 }
