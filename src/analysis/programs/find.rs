@@ -4,7 +4,7 @@ use super::{Effect, Meaning, Repeats, below, substituted};
 use crate::model::parts::{Access, Flag, Operand};
 use crate::model::schema::Prints;
 use crate::model::text::{Hole, TextBuf};
-use crate::model::word::Word;
+use crate::model::word::{Origin, Word};
 
 pub const NAMES: [&str; 2] = ["find", "gfind"];
 
@@ -12,6 +12,7 @@ pub const NAMES: [&str; 2] = ["find", "gfind"];
 const LEADING: [&str; 8] = ["-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x"];
 /// Primaries that narrow nothing that matters for a delete.
 const UNSELECTIVE: [&str; 8] = ["-type", "-mindepth", "-maxdepth", "-depth", "-xdev", "-print", "-print0", "-a"];
+const RUNNING: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
 const WITH_VALUE: [&str; 38] = [
     "-name",
     "-iname",
@@ -89,15 +90,15 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
         let value = rest
             .next_if(|_| WITH_VALUE.contains(&name) || name.starts_with("-f") && name != "-false" && name != "-follow");
         let value = value.map(|(_, value)| value);
-        meaning.flags.push(Flag {
-            names: vec![name.into()],
-            value: value.map(|value| value.text.clone()),
-            is_global: false,
-        });
+        let runs_command = RUNNING.contains(&name);
+        let command = if runs_command { command_of(&mut rest.by_ref().map(|(_, word)| word)) } else { Vec::new() };
+        meaning.flags.push(flag(name, value, &command, selection.negated_at.is_some()));
         match name {
-            "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let command = command_of(&mut rest.by_ref().map(|(_, word)| word));
-                let commands = substituted(&command, "{}", &selection.found(&roots, budget)?, budget)?.into_iter();
+            _ if runs_command => {
+                let mut found = selection.found(&roots, budget)?;
+                // As with `find | xargs`, the command's arguments come from find.
+                found.iter_mut().for_each(|path| path.add_origins(&[Origin::Output("find".into())]));
+                let commands = substituted(&command, "{}", &found, budget)?.into_iter();
                 meaning.effects.extend(commands.map(|words| (at + 1, Effect::Command { words, covered: false })));
                 meaning.prints = Prints::Unknown;
             }
@@ -121,6 +122,16 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
     }
     // Without `-print`, a pruned folder is printed too; it is a folder, and is as good as found.
     Some(Meaning { found: selection.found(&roots, budget)?, ..meaning })
+}
+
+/// A primary as rules see it: `! -name x` is also `-not-name=x`, and `-exec rm {} +` is `-exec=rm`.
+fn flag(name: &str, value: Option<&Word>, command: &[Word], is_negated: bool) -> Flag {
+    let mut names = vec![name.to_owned()];
+    if is_negated {
+        names.push(format!("-not{name}"));
+    }
+    let program = command.first().map(|program| program.text.base_name().into());
+    Flag { names, value: value.map(|value| value.text.clone()).or(program), is_global: false }
 }
 
 /// The words up to `;`, or up to a `+` that follows `{}`.

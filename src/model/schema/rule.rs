@@ -33,11 +33,15 @@ pub struct RuleSpec {
     pub write: Strings,
     pub delete: Strings,
     pub itself: bool,
+    #[serde(alias = "whole-type")]
+    pub whole_type: bool,
 
     pub command: Strings,
     pub only: Option<Strings>,
     pub paths: Strings,
     pub script: Strings,
+    #[serde(alias = "script-arguments")]
+    pub script_arguments: Strings,
     #[serde(alias = "in-workspace")]
     pub in_workspace: bool,
     pub sets: Strings,
@@ -102,6 +106,8 @@ impl RuleSpec {
                 narrows_files && !self.is_structured() && !self.is_path(),
                 "`unless`, `itself` and `recursive` need `command` or a path",
             ),
+            (self.whole_type && !self.is_path(), "`whole_type` needs `read`, `write` or `delete`"),
+            (!self.script_arguments.is_empty() && self.script.is_empty(), "`script_arguments` needs `script`"),
             (self.is_structured() && !on_shell, "`command` is for the shell; match other tools with a text pattern"),
             (
                 self.argument.is_some() && (on_shell || self.is_path()),

@@ -7,6 +7,7 @@ mod command_pattern;
 mod exceptions;
 pub mod lazy_regex;
 pub mod paths;
+mod script_arguments;
 mod shape;
 mod sql;
 pub mod structured;

@@ -13,6 +13,7 @@ pub struct PathMatcher {
     unless: Vec<Glob>,
     itself: bool,
     recursive: Option<bool>,
+    whole_type: bool,
 }
 
 pub fn globs(patterns: &Strings, ignores_case: bool) -> Vec<Glob> {
@@ -28,6 +29,7 @@ impl PathMatcher {
             unless: globs(&spec.unless, !is_broad),
             itself: spec.itself,
             recursive: spec.recursive,
+            whole_type: spec.whole_type,
         }
     }
 
@@ -39,18 +41,24 @@ impl PathMatcher {
         }
     }
 
+    /// `recursive` and `whole_type`.
+    fn is_of_wanted_extent(&self, file: &FileAccess) -> bool {
+        self.recursive.is_none_or(|wanted| wanted == file.recursive)
+            && (!self.whole_type || is_whole_type(&file.path.real))
+    }
+
     fn is_exempt(&self, path: &FilePath, site: &Site) -> bool {
         worth_trying(&self.unless, path).any(|glob| glob.covers(&path.real, site))
     }
 
     pub fn allows(&self, file: &FileAccess, site: &Site) -> bool {
-        self.recursive.is_none_or(|wanted| wanted == file.recursive)
+        self.is_of_wanted_extent(file)
             && certainly(self.globs_for(file.access), &file.path, self.itself, site)
             && !self.is_exempt(&file.path, site)
     }
 
     pub fn restricts(&self, file: &FileAccess, site: &Site) -> Match {
-        if self.recursive.is_some_and(|wanted| wanted != file.recursive) {
+        if !self.is_of_wanted_extent(file) {
             return Match::No;
         }
         // What may not be written may not be deleted either.
@@ -68,16 +76,27 @@ impl PathMatcher {
     }
 }
 
+/// Whether `path` stands for all that a search finds with one extension: `src/**/*.py`, but not `src/**/*_pb2.py`.
+fn is_whole_type(path: &Text) -> bool {
+    let Some((folder, name)) = path.rsplit_once('/') else { return false };
+    let extension = name.strip_prefix(Hole::Name).and_then(|rest| rest.strip_prefix('.'));
+    folder.ends_with(Hole::Below)
+        && extension.is_some_and(|extension| !extension.contains('.') && !extension.has_holes())
+}
+
+/// Whether `path` is sure to match one of `globs`, as an allow needs.
 pub fn certainly(globs: &[Glob], path: &FilePath, itself: bool, site: &Site) -> bool {
     !path.real.is_computed() && worth_trying(globs, path).any(|glob| reaches(glob, &path.real, itself, site))
 }
 
+/// Whether `path` matches one of `globs` under any of its names, or could once its holes are filled.
 pub fn broadly(globs: &[Glob], path: &FilePath, itself: bool, site: &Site) -> Match {
     if globs.is_empty() {
         return Match::No;
     }
-    let is_adrift = path.real.strip_prefix('/').is_some_and(|rest| rest.starts_with(Hole::Any));
-    let mut placed = worth_trying(globs, path).filter(|glob| glob.is_bare() || !is_adrift);
+    // Nothing is known of where `$dir/.env` lies, so only globs for any depth can match it for certain.
+    let is_unplaced = path.real.strip_prefix('/').is_some_and(|rest| rest.starts_with(Hole::Any));
+    let mut placed = worth_trying(globs, path).filter(|glob| glob.is_bare() || !is_unplaced);
     if placed.any(|glob| path.names().any(|name| reaches(glob, name, itself, site))) {
         return Match::Yes;
     }

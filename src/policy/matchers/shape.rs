@@ -54,22 +54,25 @@ impl Shape {
         if !self.program.matches(&invocation.program) || !(self.is_broad || invocation.installed) {
             return Match::No;
         }
-        let wanted = self.arguments();
-        // In `tool --unknown status push`, `status` may be the option's value and `push` the subcommand.
-        let has_unsure_subcommand = matches!(invocation.operands.as_slice(), [first, _, ..] if first.may_be_value);
-        if has_unsure_subcommand && wanted.operand_count > 0 && !self.is_broad {
-            return Match::No;
-        }
-        let operands = compare_operands(&wanted.operands, &invocation.operands, self.is_broad, WordTerm::compare);
-        if operands == Match::No {
-            return Match::No;
-        }
-        wanted.flags.iter().map(|flag| flag.find_in(invocation)).fold(operands, Match::min)
+        self.arguments().compare(invocation, self.is_broad)
     }
 }
 
 impl Arguments {
-    fn parse(written: &str, ignores_case: bool) -> Self {
+    pub fn compare(&self, invocation: &Invocation, is_broad: bool) -> Match {
+        // In `tool --unknown status push`, `status` may be the option's value and `push` the subcommand.
+        let has_unsure_subcommand = matches!(invocation.operands.as_slice(), [first, _, ..] if first.may_be_value);
+        if has_unsure_subcommand && self.operand_count > 0 && !is_broad {
+            return Match::No;
+        }
+        let operands = compare_operands(&self.operands, &invocation.operands, is_broad, WordTerm::compare);
+        if operands == Match::No {
+            return Match::No;
+        }
+        self.flags.iter().map(|flag| flag.find_in(invocation)).fold(operands, Match::min)
+    }
+
+    pub fn parse(written: &str, ignores_case: bool) -> Self {
         let mut arguments = Self::default();
         let mut follows_gap = false;
         for term in written.split_whitespace() {

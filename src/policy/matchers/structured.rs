@@ -4,7 +4,7 @@ use super::exceptions::{Only, Unless};
 use super::lazy_regex::LazyRegex;
 use super::shape::{Arguments, Shape};
 use super::sql::SqlMatcher;
-use super::{paths, text};
+use super::{paths, script_arguments, text};
 use crate::base::wildcard;
 use crate::model::parts::{FilePath, Invocation};
 use crate::model::schema::RuleSpec;
@@ -20,6 +20,7 @@ pub struct StructuredMatcher {
     unless: Unless,
     paths: Vec<Glob>,
     script: Vec<Glob>,
+    script_arguments: Vec<Arguments>,
     recursive: Option<bool>,
     in_workspace: bool,
     sets: Vec<String>,
@@ -38,6 +39,7 @@ impl StructuredMatcher {
             unless: Unless::new(&spec.unless, is_broad),
             paths: paths::globs(&spec.paths, is_broad),
             script: paths::globs(&spec.script, is_broad),
+            script_arguments: spec.script_arguments.strs().map(|shape| Arguments::parse(shape, is_broad)).collect(),
             recursive: spec.recursive,
             in_workspace: spec.in_workspace,
             sets: spec.sets.to_vec(),
@@ -60,6 +62,7 @@ impl StructuredMatcher {
         }
         found = found.min(self.compare_paths(&self.paths, &invocation.paths, site));
         found = found.min(self.compare_paths(&self.script, invocation.script.as_slice(), site));
+        found = found.min(self.compare_script_arguments(invocation));
         if found == Match::No || self.unless.lifts_rule(invocation, site) {
             return Match::No;
         }
@@ -85,6 +88,14 @@ impl StructuredMatcher {
             }
         }
         best
+    }
+
+    fn compare_script_arguments(&self, invocation: &Invocation) -> Match {
+        if self.script_arguments.is_empty() {
+            return Match::Yes;
+        }
+        let Some(given) = script_arguments::of(invocation) else { return Match::No };
+        Match::best(self.script_arguments.iter().map(|wanted| wanted.compare(&given, self.is_broad)))
     }
 
     /// A deny or ask rule needs one of the `named` paths to match, and an allow all of them.
