@@ -51,6 +51,14 @@ fn an_added_prefix_is_masked_wherever_text_is_shown_or_stored() {
 }
 
 #[test]
+fn a_denial_outlasts_a_new_prefix() {
+    let (sandbox, command) = (Sandbox::with_mark(), format!("mark {TOKEN}"));
+    sandbox.run(&["deny", sandbox.run(&["-c", &command]).request_id(), "-m", "Not today."]).exits(0);
+    sandbox.settings(PREFIX);
+    sandbox.run(&["-c", &command]).exits(126).complains("Not today.");
+}
+
+#[test]
 fn replay_masks_what_was_logged_before_the_prefix_was_added() {
     let sandbox = Sandbox::with_mark();
     sandbox.run(&["-c", &format!("mark {TOKEN}")]).exits(126);

@@ -60,9 +60,14 @@ impl Additions {
         if let Some(additions) = last_read() {
             return additions;
         }
+        Self::reload();
+        last_read().unwrap_or_default()
+    }
+
+    /// For a process that outlives an edit of the settings, as the page's server does.
+    pub fn reload() {
         // Whoever needs the other settings reports a fault in them.
         let _ = Settings::load();
-        last_read().unwrap_or_default()
     }
 
     pub(super) fn make_current(self) {

@@ -173,3 +173,21 @@ fn a_browser_without_the_secret_sees_nothing_and_with_it_stores_nothing() {
     let stored = "[localStorage.length, sessionStorage.length, document.cookie, window.name, history.state]";
     assert_eq!(browser.evaluate(stored), json!([0, 0, "", "", null]));
 }
+
+#[test]
+fn the_page_masks_a_prefix_that_is_added_while_it_runs() {
+    let (server, command) = (Server::start(), "mark acme_1a2b3c4d");
+    let check =
+        || server.post("check", &json!({"command": command, "policy": "standard", "cwd": server.sandbox.project})).body;
+    assert!(check().contains(command), "{}", check());
+    server.sandbox.settings("redaction.key_prefixes = ['acme_']");
+    let _waiting = server.ask(command);
+    server.approval();
+    for body in [
+        check(),
+        server.post("queue", &json!({})).body,
+        server.post("history", &json!({"starts": [0], "text": ""})).body,
+    ] {
+        assert!(body.contains("mark [redacted]") && !body.contains("acme_1a2b3c4d"), "{body}");
+    }
+}

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::approval::Queue;
 use crate::base::display::escaped;
+use crate::settings::Additions;
 use history::Reader;
 
 pub struct Routes {
@@ -23,6 +24,7 @@ impl Routes {
     }
 
     pub fn call(&self, path: &str, body: &[u8]) -> Result<String> {
+        Additions::reload();
         let mut reply = match path {
             "/api/queue" => approvals::queue(&self.queue, parse(body)?),
             "/api/answer" => approvals::answer(&self.queue, parse(body)?),

@@ -83,7 +83,7 @@ pub fn check(CheckInput { policy, cwd, command }: CheckInput) -> Result<Value> {
     Ok(json!({
         "decision": verdict.decision(),
         "rule": verdict.ruling.rule,
-        "reason": verdict.ruling.reason,
+        "reason": verdict.ruling.reason.as_deref().map(redact),
         "parts": Vec::from_iter(verdict.parts.iter().map(|judged| masker.summary(judged))),
     }))
 }
