@@ -68,7 +68,7 @@ impl Document {
     /// Names a character that text from a web page or a word processor brings, if one breaks the syntax at `offset`.
     fn look_alike(&self, offset: usize) -> Option<String> {
         let line = self.text.trim_start_matches('\u{feff}').lines().nth(self.line_of(offset) - 1)?;
-        // What follows a real quote or `#` may hold anything.
+        // Such characters are fine in a string or a comment, so only the text before the first of those is searched.
         let bare = line.split(['"', '\'', '#']).next()?;
         let at_fault = self.text.get(offset..).and_then(|rest| rest.chars().next());
         bare.chars().chain(at_fault).find_map(|character| {

@@ -17,7 +17,7 @@ use crate::policy::{Basis, Layer, LazyRegex, Match, Policy, PolicyFile, Rule, Ru
 
 /// After these options an interpreter still runs anything.
 const CODE_OPTIONS: [&str; 6] = ["-c", "-lc", "-e", "-m", "--eval", "-"];
-/// A regex that matches one of these was not written with it in mind.
+/// An allow rule whose regex matches one of these lets any code run, which its author is unlikely to have meant.
 const ANY_CODE: [&str; 4] = ["bash -c anything", "python -c anything", "python3 -c anything", "node -e anything"];
 
 /// The warnings on each file of the policy, as `file:line: what`.
@@ -80,7 +80,7 @@ fn out_of_reach(rule: &Rule) -> Option<String> {
     Some(format!("this can never match: {why}"))
 }
 
-/// Habits from other tools' patterns.
+/// Warns of syntax from other tools' patterns, such as `Bash(…)`, which is plain text here.
 fn malformed(key: &str, pattern: &str) -> Option<String> {
     let why = match key {
         _ if pattern.contains('\u{a0}') => {

@@ -13,7 +13,7 @@ use crate::model::word::Word;
 use crate::policy::{Basis, JudgedPart, Policy, Rule, Verdict};
 use crate::redaction::redact;
 
-/// Nobody reads more before they agree.
+/// A person must read a proposal before agreeing to it, so a longer one is not offered.
 const MOST_RULES: usize = 8;
 const LONGEST_RULE: usize = 400;
 
@@ -47,7 +47,7 @@ pub fn for_request(
     if proposals.is_empty() { Err("No narrow rule covers this request.".into()) } else { Ok(proposals) }
 }
 
-/// False for what is allowed, and for the files that allowing their writer will cover.
+/// False for a part that is allowed already, and for a file in the workspace that the rule for its command will cover.
 pub fn needs_rule(JudgedPart { part, ruling }: &JudgedPart, site: &Site) -> bool {
     let is_covered = |file: &FileAccess| {
         let is_inside = !file.path.real.is_computed() && site.in_workspace_or_temp(&file.path.real);
@@ -107,7 +107,7 @@ fn for_command(invocation: &Invocation, typed: &str, catalog: &Catalog) -> Vec<R
     let prefix = prefix(spelling, invocation, catalog).filter(|_| !publishes && is_plain(launcher.trim_end()));
     let starting = |prefix| RuleSpec { starts_with: Strings::one(format!("{launcher}{prefix}")), ..base.clone() };
     let mut specs = Vec::from_iter(prefix.map(starting));
-    // The same text would do something else with other input or other values.
+    // An `exact` rule is no use for `psql <a.sql` or `run "$x"`: the same text may do something else next time.
     let runs_file = invocation.script.as_ref().is_some_and(|script| !is_within(&script.real, "/dev"));
     let is_fed = invocation.input != Word::any() || (!invocation.code_from.is_empty() && !runs_file);
     if !is_fed && !invocation.words.iter().any(|text| text.is_computed()) {
@@ -115,14 +115,15 @@ fn for_command(invocation: &Invocation, typed: &str, catalog: &Catalog) -> Vec<R
         let unquoted = format!("{launcher}{spelling}");
         let is_bare = !publishes && invocation.words.iter().all(|text| is_plain_word(text.encoded()));
         let unquoted = Some(unquoted.as_str()).filter(|text| is_plain(text) && (is_bare || !launcher.is_empty()));
-        // `typed` starts after the launcher.
+        // For `npx tool`, `typed` is only `tool`, so it is offered only where there is no launcher.
         let texts = unquoted.into_iter().chain(launcher.is_empty().then_some(typed));
         specs.extend(texts.map(|text| RuleSpec { exact: Strings::one(text), ..base.clone() }));
     }
     specs
 }
 
-/// The shortest spelling, as its launcher and the rest. Without `npx`, nobody would know the rule for `npx tool`.
+/// The shortest spelling, split into a launcher such as `npx ` and the rest. The launcher is kept, because a person
+/// who typed `npx tool` would not recognise a rule for `tool`.
 fn plainest(invocation: &Invocation) -> (&str, &str) {
     let split = invocation.spellings.iter().filter_map(|own| own.text.encoded().split_at_checked(own.wrapper_length));
     let launches = |wrappers: &str| {
@@ -196,7 +197,7 @@ fn for_file(file: &FileAccess, request: &Request, site: &Site) -> Option<RuleSpe
     })
 }
 
-/// The site of a call that has a URL, or else the one tool.
+/// A rule for the web site of a call that has a URL, or else for every call of its tool.
 fn for_call(request: &Request) -> Option<RuleSpec> {
     request.server.iter().try_for_each(|server| tool_named(server).map(drop))?;
     let spec = RuleSpec { tool: tool_named(&request.tool)?, server: request.server.clone(), ..RuleSpec::default() };

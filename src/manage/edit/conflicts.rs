@@ -17,7 +17,7 @@ pub fn conflict(policy: &Policy, rule: &Rule) -> Option<String> {
     let is_in_the_way = |row: &RuleRow| match (rule.effect, row.effect) {
         (Decision::Allow, Decision::Deny) if is_wide(rule) => row.pack.as_deref() != Some(GUARD_PACK),
         (Decision::Allow, Decision::Deny) => denies_all_of(row, &scopes),
-        // Shutting a tool off must not wait on allow rules that the user never wrote.
+        // Only the user's own allow rules stand in the way of denying a whole tool, not the built-in ones.
         (Decision::Deny, Decision::Allow) => is_wide(rule) && row.pack.is_none(),
         _ => false,
     };

@@ -48,7 +48,8 @@ fn add_one(draft: &mut Draft, rule: &Rule) -> Result<()> {
     if let Some(conflict) = conflict(&draft.policy, rule) {
         bail!("{conflict}");
     }
-    // A rule on a path is listed under Global without asking for it, and must not cost the switch there.
+    // `rule add ask --write notes` is listed under Global only because it names no tool, so it must not turn off a
+    // tool-wide Global rule.
     let names_its_scope = !(rule.spec.is_path() && rule.spec.tool.is_empty());
     if !conflicts::is_wide(rule) && names_its_scope {
         RuleScope::of(rule).iter().try_for_each(|scope| switch_off(draft, rule.effect, scope))?;
@@ -68,7 +69,8 @@ fn limits_reads(rule: &Rule) -> bool {
     rule.effect == Decision::Allow && !rule.spec.read.is_empty() && rule.is_about(None, SHELL)
 }
 
-/// A pattern beside a tool-wide rule of the same list would mean nothing, so it takes that rule's place.
+/// Removes the tool-wide rule with this effect and scope. Beside a rule that denies all of a server, a new rule that
+/// denies one pattern would mean nothing, so the pattern takes its place.
 fn switch_off(draft: &mut Draft, effect: Decision, scope: &RuleScope) -> Result<()> {
     let position = |own: &Rule| RuleScope::of(own).iter().position(|own| own == scope);
     let mut wide = draft.rules().iter().filter(|own| own.effect == effect && conflicts::is_wide(own));

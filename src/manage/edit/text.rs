@@ -1,4 +1,7 @@
 //! Changes to the text of a TOML file. Each splices a few bytes, so comments, order and line ends stay as they are.
+//!
+//! `toml_edit` only finds the places. Its own editing files a comment under the item after it, so removing an item
+//! would take the comment of its neighbour along.
 
 use std::ops::Range;
 
@@ -41,7 +44,7 @@ fn toml_value(value: &serde_json::Value) -> Option<Value> {
     }
 }
 
-/// On one line, where a change of the file's line ends cannot reach into it.
+/// A line break is written as `\n`, because in a multi-line string it would change with the file's line ends.
 fn string(text: &str) -> Value {
     let escaped = text.contains('\n').then(|| json!(text).to_string().parse().ok()).flatten();
     escaped.unwrap_or_else(|| text.into())
@@ -67,7 +70,7 @@ pub fn remove_rule(text: &str, effect: Decision, offset: usize) -> Result<String
     cut_rule(text, effect, offset, false)
 }
 
-/// The same for a rule that another one replaces, so that the comments inside it still have a subject.
+/// Like [`remove_rule`], but the comments inside the rule stay too, since they may apply to the rule that replaces it.
 pub fn retire_rule(text: &str, effect: Decision, offset: usize) -> Result<String> {
     cut_rule(text, effect, offset, true)
 }
@@ -151,7 +154,7 @@ fn rule_at<'a>(document: &'a Document<&str>, effect: Decision, offset: usize) ->
     rules.find(|rule| rule.span().is_some_and(|span| span.start == offset)).context("cannot find the rule in its file")
 }
 
-/// In a list whose `]` has a line of its own, so has the new element, and comments stay beside theirs.
+/// If the list's `]` has a line of its own, the new element gets one too. Comments stay beside their elements.
 fn append_element(text: &str, list: &Array, element: &Value) -> Result<String> {
     let brackets = span(list.span())?;
     let Some(last) = list.iter().last() else {

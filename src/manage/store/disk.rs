@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 
 use crate::audit::{self, Event, PolicyChange};
 use crate::base::folders;
@@ -30,6 +30,12 @@ enum Step {
 
 /// Takes back a step that was made.
 type Undo = Box<dyn FnOnce() -> Result<()>>;
+
+enum Failure {
+    /// The files are as they were.
+    Undone(Error),
+    PartlyMade(Error),
+}
 
 impl Writer {
     /// `command` is what the user would type for this change, such as `vetsh rule add`.
@@ -80,20 +86,16 @@ impl Writer {
     /// and the record are taken back.
     pub fn commit(self) -> Result<()> {
         let record = audit::append_held(&Settings::load()?.log, &self.events)?;
-        let mut made: Vec<Undo> = Vec::new();
-        for step in self.steps {
-            match step.make() {
-                Ok(undo) => made.push(undo),
-                Err(error) => {
-                    if made.into_iter().rev().try_for_each(|undo| undo()).is_err() {
-                        return Err(error.context("only part of the change was made, and the log records all of it"));
-                    }
-                    record.withdraw();
-                    return Err(error);
-                }
+        match make_all(self.steps) {
+            Ok(()) => Ok(()),
+            Err(Failure::Undone(error)) => {
+                record.withdraw();
+                Err(error)
+            }
+            Err(Failure::PartlyMade(error)) => {
+                Err(error.context("only part of the change was made, and the log records all of it"))
             }
         }
-        Ok(())
     }
 
     fn stage(&mut self, path: PathBuf, content: &[u8], new_mode: u32) -> Result<()> {
@@ -103,6 +105,20 @@ impl Writer {
         self.steps.push(Step::Write { staged, path, before });
         Ok(())
     }
+}
+
+fn make_all(steps: Vec<Step>) -> Result<(), Failure> {
+    let mut made: Vec<Undo> = Vec::new();
+    for step in steps {
+        match step.make() {
+            Ok(undo) => made.push(undo),
+            Err(error) => {
+                let is_undone = made.into_iter().rev().try_for_each(|undo| undo()).is_ok();
+                return Err(if is_undone { Failure::Undone(error) } else { Failure::PartlyMade(error) });
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Step {
@@ -134,4 +150,32 @@ impl Step {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_that_fails_takes_back_those_before_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| folder.path().join(name);
+        for name in ["edited", "moved"] {
+            fs::write(path(name), "before").unwrap();
+        }
+        let mut writer = Writer { steps: Vec::new(), events: Vec::new(), _lock: File::open(folder.path()).unwrap() };
+        writer.write(&path("edited"), "after").unwrap();
+        writer.copy(&path("edited"), &path("copy")).unwrap();
+        writer.steps.push(Step::Link { path: path("link"), target: path("edited") });
+        writer.rename(&path("moved"), &path("backup")).unwrap();
+        writer.remove(&path("absent"));
+
+        assert!(matches!(make_all(writer.steps), Err(Failure::Undone(_))));
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+        for name in ["edited", "moved"] {
+            assert_eq!(fs::read_to_string(path(name)).unwrap(), "before");
+        }
+        let removed_twice = vec![Step::Remove(path("moved")), Step::Remove(path("moved"))];
+        assert!(matches!(make_all(removed_twice), Err(Failure::PartlyMade(_))));
+    }
 }
