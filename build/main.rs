@@ -1,5 +1,6 @@
 //! Checks the data under `rules/` and compiles it into the program.
 
+mod files;
 mod index;
 mod rules;
 #[allow(dead_code, unused_imports, reason = "the program reads the fields; here the types only check the data")]

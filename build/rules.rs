@@ -2,31 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use toml::{Table, Value};
 
+use crate::files::{self, File};
 use crate::index;
-use crate::schema::{Description, Environment, RuleSpec, ToolDescription};
-
-struct File {
-    /// The path below `rules/`, without its extension.
-    name: String,
-    text: String,
-    table: Table,
-}
+use crate::schema::{Description, Environment, LISTS_TABLE, RuleSpec, ToolDescription};
 
 /// The source of the tables that `src/model/built_in.rs` includes.
 pub fn compile() -> Result<String> {
-    let mut files = paths(Path::new("rules"))?.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?;
-    expand_lists(&mut files)?;
+    let files = files::read_all()?;
     let hash = files.iter().fold(Sha256::new(), |hash, file| hash.chain_update(&file.name).chain_update(&file.text));
     let mut code = format!("pub const HASH: &str = {:?};\n", hex::encode(hash.finalize()));
     write_rules(&mut code, &files)?;
+    write_lists(&mut code, &files)?;
     write_descriptions(&mut code, &files)?;
     let environment = files.iter().find(|file| file.name == "environment").context("environment.toml is missing")?;
     checked::<Environment>(environment, &environment.table.clone().into())?;
@@ -40,55 +32,21 @@ pub fn compile() -> Result<String> {
     Ok(code)
 }
 
-fn paths(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            found.extend(paths(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "toml") {
-            found.push(path);
+/// Users' files can refer to the packs' lists too.
+fn write_lists(code: &mut String, files: &[File]) -> Result<()> {
+    let mut rows = BTreeMap::new();
+    for pack in files.iter().filter(|file| file.is_pack()) {
+        for (name, texts) in pack.table.get(LISTS_TABLE).and_then(Value::as_table).into_iter().flatten() {
+            rows.insert(name, format!("({name:?}, {:?})", serde_json::to_string(texts)?));
         }
     }
-    found.sort();
-    Ok(found)
-}
-
-fn read(path: &Path) -> Result<File> {
-    let text = fs::read_to_string(path)?;
-    let table = text.parse().with_context(|| path.display().to_string())?;
-    Ok(File { name: path.strip_prefix("rules")?.with_extension("").display().to_string(), text, table })
-}
-
-/// Replaces each `"@name"` with the items of that `[lists]` entry.
-fn expand_lists(files: &mut [File]) -> Result<()> {
-    let mut lists = Table::new();
-    for file in files.iter_mut() {
-        let Some(Value::Table(own)) = file.table.remove("lists") else { continue };
-        for (name, items) in own {
-            ensure!(lists.insert(format!("@{name}"), items).is_none(), "the list {name} is defined twice");
-        }
-    }
-    files.iter_mut().flat_map(|file| file.table.iter_mut()).for_each(|(_, value)| expand(value, &lists));
-    Ok(())
-}
-
-fn expand(value: &mut Value, lists: &Table) {
-    if let Some(list) = value.as_str().and_then(|name| lists.get(name)) {
-        *value = list.clone();
-    }
-    if let Value::Table(table) = value {
-        table.iter_mut().for_each(|(_, value)| expand(value, lists));
-    } else if let Value::Array(items) = value {
-        items.iter_mut().for_each(|item| expand(item, lists));
-        *items = items.iter().flat_map(|item| item.as_array().cloned().unwrap_or_else(|| vec![item.clone()])).collect();
-    }
+    write_table(code, "LISTS", "(&str, &str)", &Vec::from_iter(rows.into_values()))
 }
 
 fn write_rules(code: &mut String, files: &[File]) -> Result<()> {
     let (mut rows, mut ids) = (Vec::new(), BTreeSet::new());
     let mut filed: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
-    for file in files.iter().filter(|file| !file.name.starts_with("policies/")) {
+    for file in files.iter().filter(|file| file.is_pack()) {
         for (key, effect) in [("deny", "Deny"), ("ask", "Ask"), ("allow", "Allow")] {
             for value in tables(file, key) {
                 let rule: RuleSpec = checked(file, value)?;

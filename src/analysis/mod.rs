@@ -16,9 +16,9 @@ use shell::Author;
 
 /// All that a shell command or a tool call does at `site`.
 pub fn of_request(request: &Request, site: &Site, catalog: &Catalog, author: Author) -> Analysis {
-    Analysis::new(match tools::shell_text(request) {
+    Analysis::new(match tools::shell_text(request, catalog) {
         Some(command) => shell::parts(command, &request.args(), site, catalog, author),
-        None => tools::parts(request, site),
+        None => tools::parts(request, site, catalog),
     })
 }
 

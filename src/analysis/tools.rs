@@ -1,11 +1,10 @@
-//! The parts of a call to a native or MCP tool, as `rules/tools.toml` describes them.
+//! The parts of a call to a native or MCP tool, as `rules/tools.toml` or the policy describes them.
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::programs::filters;
+use super::programs::{Catalog, filters};
 use crate::base::limits::{self, Limit};
-use crate::model::built_in;
 use crate::model::parts::{Access, Action, FileAccess, FilePath, Part, Scrutiny};
 use crate::model::request::Request;
 use crate::model::schema::{Strings, ToolDescription};
@@ -25,18 +24,18 @@ const PATCH_HEADERS: [(&str, Access); 7] = [
 const MOVE_HEADER: &str = "*** Move to:";
 
 /// An MCP tool has no description, whatever its name: nothing is known of what it does.
-fn description(request: &Request) -> Option<&'static ToolDescription> {
-    built_in::tool(&request.tool).filter(|_| request.server.is_none())
+fn description<'a>(request: &Request, catalog: &'a Catalog) -> Option<&'a ToolDescription> {
+    catalog.tool(&request.tool).filter(|_| request.server.is_none())
 }
 
 /// The shell text of a request, under whatever name its agent has for the shell.
-pub fn shell_text(request: &Request) -> Option<&str> {
-    request.command().or_else(|| named(request, &description(request)?.shell).next())
+pub fn shell_text<'a>(request: &'a Request, catalog: &Catalog) -> Option<&'a str> {
+    request.command().or_else(|| named(request, &description(request, catalog)?.shell).next())
 }
 
 /// The strings that an allow pattern must all match, such as a fetch's URLs, if the tool's description names them.
-pub fn subjects(request: &Request) -> Option<Vec<&str>> {
-    let tool = description(request).filter(|tool| !tool.subject.is_empty() || !tool.urls.is_empty())?;
+pub fn subjects<'a>(request: &'a Request, catalog: &Catalog) -> Option<Vec<&'a str>> {
+    let tool = description(request, catalog).filter(|tool| !tool.subject.is_empty() || !tool.urls.is_empty())?;
     Some(named(request, &tool.subject).chain(urls(request, tool)).collect())
 }
 
@@ -49,10 +48,10 @@ pub fn strings(value: &Value) -> Vec<&str> {
     }
 }
 
-pub fn parts(request: &Request, site: &Site) -> Vec<Part> {
+pub fn parts(request: &Request, site: &Site, catalog: &Catalog) -> Vec<Part> {
     let name = request.server.iter().chain([&request.tool]).map(String::as_str).collect::<Vec<_>>().join("/");
     let unknown = |reason: &str| part(&name, Scrutiny::Full, Action::Unknown(reason.into()));
-    let Some(tool) = description(request) else {
+    let Some(tool) = description(request, catalog) else {
         let call = || part(&name, Scrutiny::Full, Action::Call);
         return vec![if request.is_shell() { unknown("the call has no `command` text") } else { call() }];
     };
@@ -88,7 +87,7 @@ fn part(typed: &str, scrutiny: Scrutiny, action: Action) -> Part {
     Part { span: 0..0, typed: typed.into(), scrutiny, action }
 }
 
-fn files<'a>(request: &'a Request, tool: &'static ToolDescription) -> Vec<(Access, &'a str)> {
+fn files<'a>(request: &'a Request, tool: &'a ToolDescription) -> Vec<(Access, &'a str)> {
     let lists = [(Access::Read, &tool.read), (Access::Write, &tool.write), (Access::Delete, &tool.delete)];
     let mut files: Vec<_> =
         lists.iter().flat_map(|(access, names)| named(request, names).map(|path| (*access, path))).collect();
@@ -104,7 +103,7 @@ fn files<'a>(request: &'a Request, tool: &'static ToolDescription) -> Vec<(Acces
 fn singled_out(
     files: &[(Access, &str)],
     request: &Request,
-    tool: &'static ToolDescription,
+    tool: &ToolDescription,
 ) -> Result<Vec<TextBuf>, &'static Limit> {
     let mut patterns = Vec::new();
     for filter in named(request, &tool.filter) {
@@ -181,13 +180,13 @@ fn local(url: &str) -> Option<&str> {
     rest.get(rest.find('/')?..).filter(|_| scheme.eq_ignore_ascii_case("file"))
 }
 
-fn urls<'a>(request: &'a Request, tool: &'static ToolDescription) -> impl Iterator<Item = &'a str> {
+fn urls<'a>(request: &'a Request, tool: &ToolDescription) -> impl Iterator<Item = &'a str> {
     let words = named(request, &tool.urls).flat_map(str::split_whitespace);
     // Such a word may be one URL or a list of them, so both readings count.
     let listed = |word: &'a str| word.split([',', ';', '|', '"', '<', '>']).filter(move |piece| *piece != word);
     words.flat_map(move |word| listed(word).chain([word])).filter(|word| word.contains("://"))
 }
 
-fn named<'a>(request: &'a Request, names: &'static Strings) -> impl Iterator<Item = &'a str> {
+fn named<'a>(request: &'a Request, names: &Strings) -> impl Iterator<Item = &'a str> {
     names.iter().filter_map(|name| request.arguments.get(name)).flat_map(strings)
 }

@@ -5,7 +5,8 @@
 use std::cell::OnceCell;
 
 use super::PartSummary;
-use crate::analysis::tools::shell_text;
+use crate::analysis::programs::Catalog;
+use crate::analysis::tools::{shell_text, strings};
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
 use crate::model::text::{Text, TextBuf};
@@ -14,13 +15,13 @@ use crate::redaction::{MASK, ends_word, redact, spreadable_secrets};
 
 /// Masks the secrets of one request wherever its parts have them.
 pub struct Masker<'a> {
-    command: &'a str,
+    request: &'a Request,
     secrets: OnceCell<Vec<&'a str>>,
 }
 
 impl<'a> Masker<'a> {
     pub fn of(request: &'a Request) -> Self {
-        Self { command: shell_text(request).unwrap_or_default(), secrets: OnceCell::new() }
+        Self { request, secrets: OnceCell::new() }
     }
 
     pub fn summary(&self, JudgedPart { part, ruling }: &JudgedPart) -> PartSummary {
@@ -56,7 +57,11 @@ impl<'a> Masker<'a> {
     }
 
     fn secrets(&self) -> &[&'a str] {
-        self.secrets.get_or_init(|| spreadable_secrets(self.command))
+        self.secrets.get_or_init(|| match shell_text(self.request, &Catalog::default()) {
+            Some(command) => spreadable_secrets(command),
+            // A policy may describe any argument of another tool as a command.
+            None => strings(&self.request.arguments).into_iter().flat_map(spreadable_secrets).collect(),
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
+use toml::Spanned;
 use toml::de::{DeTable, Deserializer};
 
 use super::display;
@@ -48,6 +49,11 @@ impl Document {
 
     /// Parses a format whose optional `version` key must be `known`.
     pub fn parse_versioned<T: DeserializeOwned>(&self, known: u32) -> Result<T> {
+        self.decode(self.versioned_table(known)?)
+    }
+
+    /// The first half of [`Self::parse_versioned`], for a format whose table is changed before it is decoded.
+    pub fn versioned_table(&self, known: u32) -> Result<Spanned<DeTable<'_>>> {
         let table = DeTable::parse(&self.text).map_err(|error| self.toml_error(&error))?;
         // A newer file may well have keys that are unknown here; its version is the better thing to report.
         if let Some(version) = table.get_ref().get("version")
@@ -56,6 +62,10 @@ impl Document {
             let message = format!("this file has version {number}, and this vetsh reads version {known}");
             return Err(self.error(version.span(), &message));
         }
+        Ok(table)
+    }
+
+    pub fn decode<T: DeserializeOwned>(&self, table: Spanned<DeTable<'_>>) -> Result<T> {
         T::deserialize(Deserializer::from(table)).map_err(|error| self.toml_error(&error))
     }
 

@@ -88,7 +88,7 @@ pub fn check_built_in_rules(policy: &Policy, tally: &mut Tally) {
 fn check_rule(policy: &Policy, rule: &Rule, examples: &RuleSpec, place: impl Fn() -> String, tally: &mut Tally) {
     for (texts, should_match) in [(&examples.examples, true), (&examples.counterexamples, false)] {
         for text in texts.strs() {
-            let matches = policy.rule_matches(rule, &example_request(rule, text), &Site::imaginary());
+            let matches = policy.rule_matches(rule, &example_request(policy, rule, text), &Site::imaginary());
             let verb = if should_match { "does not match" } else { "should not match" };
             tally.record(matches == should_match, || format!("{}: {verb} `{text}`", place()));
         }
@@ -96,11 +96,11 @@ fn check_rule(policy: &Policy, rule: &Rule, examples: &RuleSpec, place: impl Fn(
 }
 
 /// An example is a command. For a rule on another tool it is the call's arguments as JSON, or the text of one.
-pub fn example_request(rule: &Rule, text: &str) -> Request {
+pub fn example_request(policy: &Policy, rule: &Rule, text: &str) -> Request {
     if rule.is_about(None, SHELL) && (arguments_in(text).is_none() || !rule.is_global()) {
         return Request::shell(text);
     }
-    call(rule.spec.tool.strs().next(), rule.spec.server.as_deref(), rule.spec.argument.as_deref(), text)
+    call(policy, rule.spec.tool.strs().next(), rule.spec.server.as_deref(), rule.spec.argument.as_deref(), text)
 }
 
 fn arguments_in(text: &str) -> Option<Value> {
@@ -108,9 +108,9 @@ fn arguments_in(text: &str) -> Option<Value> {
 }
 
 /// Text that is not JSON goes into `argument`, or else into the argument that the tool is mainly about.
-fn call(tool: Option<&str>, server: Option<&str>, argument: Option<&str>, text: &str) -> Request {
+fn call(policy: &Policy, tool: Option<&str>, server: Option<&str>, argument: Option<&str>, text: &str) -> Request {
     let tool = tool.unwrap_or("tool");
-    let described = built_in::tool(tool).into_iter();
+    let described = policy.catalog.tool(tool).into_iter();
     let described =
         described.flat_map(|own| [&own.subject, &own.read, &own.write, &own.delete, &own.patch, &own.shell]);
     let main = described.flat_map(Strings::strs).next().unwrap_or(if tool == SHELL { "command" } else { "input" });
@@ -183,7 +183,7 @@ impl Cases {
         for (text, expected) in self.expectations() {
             let request = match (&self.tool, &self.server) {
                 (None, None) => Request::shell(text),
-                (tool, server) => call(tool.as_deref(), server.as_deref(), None, text),
+                (tool, server) => call(policy, tool.as_deref(), server.as_deref(), None, text),
             };
             let ruling = policy.judge(&request, &site).ruling;
             tally.record(expected.contains(&ruling.decision), || {

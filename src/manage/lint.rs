@@ -46,13 +46,13 @@ pub fn warnings(policy: &Policy) -> Vec<String> {
 
 /// The warnings on one rule of `policy`, which follows `earlier` in its file.
 pub fn of_rule(policy: &Policy, rule: &Rule, earlier: &[Rule]) -> Vec<String> {
-    let mut found = Vec::from_iter(out_of_reach(rule));
+    let mut found = Vec::from_iter(out_of_reach(policy, rule));
     if rule.effect == Decision::Allow && rule.spec.all {
         found.extend(is_on_shell(rule).then(|| "this allows every command that no other rule stops".into()));
-        let calls = ["one", "other"].map(|text| example_request(rule, text));
+        let calls = ["one", "other"].map(|text| example_request(policy, rule, text));
         found.extend(shadow(policy, &calls).map(|by| format!("this allow never counts, because {by}")));
     }
-    for (key, _, pattern) in patterns(&rule.spec) {
+    for (key, pattern) in patterns(&rule.spec) {
         let fault = malformed(key, pattern).or_else(|| idle_or_wide_allow(policy, rule, key, pattern));
         found.extend(fault.map(|fault| format!("`{pattern}` {fault}")));
     }
@@ -66,13 +66,13 @@ fn is_on_shell(rule: &Rule) -> bool {
     rule.is_about(None, SHELL) && rule.spec.argument.is_none()
 }
 
-fn out_of_reach(rule: &Rule) -> Option<String> {
+fn out_of_reach(policy: &Policy, rule: &Rule) -> Option<String> {
     let spec = &rule.spec;
     let why = match spec.tool.iter().chain(&spec.server).find(|name| name.starts_with("mcp__")) {
         Some(name) => format!("`{name}` is how an agent spells it; give `server` and `tool` apart"),
         None if spec.is_path() && spec.server.is_some() => "vetsh does not know which files an MCP tool touches".into(),
         None if spec.is_path() && !rule.is_global() && !spec.tool.is_empty() => {
-            let is_idle = |tool: &str| !tool.contains(['*', '|']) && !rule.can_touch(tool);
+            let is_idle = |tool: &str| !tool.contains(['*', '|']) && !rule.can_touch(tool, &policy.catalog);
             spec.tool.strs().all(is_idle).then_some("its tool is not known to touch files in that way")?.into()
         }
         None => return None,
@@ -116,7 +116,7 @@ fn idle_or_wide_allow(policy: &Policy, rule: &Rule, key: &str, pattern: &str) ->
     if is_on_shell(rule) && is_wide(rule, key, pattern) {
         return Some("can run anything, so this allow is as wide as allowing every command".into());
     }
-    let samples = samples(rule, key, pattern);
+    let samples = samples(policy, rule, key, pattern);
     if let Some(by) = shadow(policy, &samples) {
         return Some(format!("is shadowed: {by}"));
     }
@@ -145,7 +145,7 @@ fn is_wide(rule: &Rule, key: &str, pattern: &str) -> bool {
 }
 
 /// Requests that the pattern is meant to allow.
-fn samples(rule: &Rule, key: &str, pattern: &str) -> Vec<Request> {
+fn samples(policy: &Policy, rule: &Rule, key: &str, pattern: &str) -> Vec<Request> {
     let path = || pattern.replace('*', "x");
     let is_plain = !pattern.contains(['|', '{', '[', ' ']) && is_on_shell(rule);
     let texts = match key {
@@ -157,7 +157,7 @@ fn samples(rule: &Rule, key: &str, pattern: &str) -> Vec<Request> {
         "delete" if is_plain => vec![format!("unlink {}", path())],
         _ => Vec::new(),
     };
-    texts.iter().map(|text| example_request(rule, text)).collect()
+    texts.iter().map(|text| example_request(policy, rule, text)).collect()
 }
 
 /// Names the deny or ask rule that decides all of `requests`.
@@ -169,19 +169,20 @@ fn shadow(policy: &Policy, requests: &[Request]) -> Option<String> {
 
 /// `git branch -d` beside `git branch -D`, where at least one of them ignores case.
 fn case_twins(rule: &Rule, earlier: &[Rule]) -> Vec<String> {
-    let literals = |rule| patterns(rule).filter(|(key, ..)| ["exact", "starts_with", "contains"].contains(key));
+    let literals = |rule| patterns(rule).filter(|(key, _)| ["exact", "starts_with", "contains"].contains(key));
     let is_blind = |other: &&Rule| !(other.spec.case_sensitive && rule.spec.case_sensitive);
     let mut found = Vec::new();
     for other in
         earlier.iter().chain([rule]).filter(is_blind).filter(|other| RuleScope::of(other) == RuleScope::of(rule))
     {
-        for (key, position, pattern) in literals(&rule.spec) {
+        for (position, (key, pattern)) in literals(&rule.spec).enumerate() {
             let is_before = |own: usize| !std::ptr::eq(other, rule) || own < position;
             let is_twin =
                 |text: &str| collapse(text) != collapse(pattern) && fold(&collapse(text)) == fold(&collapse(pattern));
-            let twin =
-                literals(&other.spec).find(|(own_key, own, text)| *own_key == key && is_before(*own) && is_twin(text));
-            found.extend(twin.map(|(_, _, twin)| {
+            let twin = literals(&other.spec)
+                .enumerate()
+                .find(|(own, (own_key, text))| *own_key == key && is_before(*own) && is_twin(text));
+            found.extend(twin.map(|(_, (_, twin))| {
                 format!(
                     "`{pattern}` and `{twin}` ({}) differ only in case, which counts only with `case_sensitive`",
                     other.id()

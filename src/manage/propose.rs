@@ -64,7 +64,7 @@ pub fn for_part(policy: &Policy, request: &Request, site: &Site, judged: &Judged
             return Err("The text does not show what would run, so no rule can vouch for it.".into());
         }
         (_, Action::Run(invocation)) => for_command(invocation, &part.typed, &policy.catalog),
-        (_, Action::File(file)) => for_file(file, request, site).into_iter().collect(),
+        (_, Action::File(file)) => for_file(file, request, site, &policy.catalog).into_iter().collect(),
         (_, Action::Call) if breadth::publishes(&request.tool) => {
             return Err("This tool seems to publish or deploy, and a rule would allow every call of it.".into());
         }
@@ -74,7 +74,7 @@ pub fn for_part(policy: &Policy, request: &Request, site: &Site, judged: &Judged
     let rule = rules.find(|rule| policy.allows_part(rule, part, request, site));
     let rule = rule.ok_or("No narrow rule covers this request.")?;
     let toml = reach(&rule.spec).to_owned() + &rule_text(Decision::Allow, &rule.spec);
-    if super::edit::patterns(&rule.spec).any(|(_, _, text)| redact(text) != text) {
+    if super::edit::patterns(&rule.spec).any(|(_, text)| redact(text) != text) {
         return Err("The rule would hold a secret.".into());
     } else if toml.len() > LONGEST_RULE {
         return Err("The command is too long for a rule.".into());
@@ -179,7 +179,7 @@ fn is_plain_word(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || "-_./:=,@%+".contains(letter))
 }
 
-fn for_file(file: &FileAccess, request: &Request, site: &Site) -> Option<RuleSpec> {
+fn for_file(file: &FileAccess, request: &Request, site: &Site, catalog: &Catalog) -> Option<RuleSpec> {
     let path = file.path.real.known()?;
     if path.contains(['*', '?', '[', '{', '\\']) || is_within(&site.home, path) {
         return None;
@@ -188,7 +188,8 @@ fn for_file(file: &FileAccess, request: &Request, site: &Site) -> Option<RuleSpe
     let in_workspace = site.workspace.as_deref().and_then(|root| below(root, "."));
     let glob = Strings::one(in_workspace.or_else(|| below(&site.home, "~")).unwrap_or_else(|| path.into()));
     // A `read` rule for all tools would make every other read of the shell ask.
-    let tool = if tools::shell_text(request).is_some() { Strings::default() } else { tool_named(&request.tool)? };
+    let tool =
+        if tools::shell_text(request, catalog).is_some() { Strings::default() } else { tool_named(&request.tool)? };
     let spec = RuleSpec { tool, itself: std::path::Path::new(path).is_dir(), ..RuleSpec::default() };
     Some(match file.access {
         Access::Read => RuleSpec { read: glob, ..spec },

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 
 use super::decision::Decision;
-use super::schema::{Description, Environment, IndexKey, RuleSpec, ToolDescription};
+use super::schema::{Description, Environment, IndexKey, RuleSpec, Strings, ToolDescription};
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
@@ -96,6 +96,15 @@ pub fn programs_starting_with(prefix: &str) -> impl Iterator<Item = (&'static st
 
 pub fn tool(name: &str) -> Option<&'static ToolDescription> {
     Some(TOOLS.get(find(&TOOL_INDEX, name)?)?.get())
+}
+
+/// The texts of the packs' list with this name.
+pub fn list(name: &str) -> Option<Vec<String>> {
+    find(&LISTS, name).map(|json| decode::<Strings>(json).0)
+}
+
+pub fn list_names() -> impl Iterator<Item = &'static str> {
+    LISTS.iter().map(|(name, _)| *name)
 }
 
 pub fn environment() -> &'static Environment {

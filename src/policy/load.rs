@@ -1,9 +1,9 @@
 //! Finding a policy, and the policies that it extends.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, mem};
 
 use anyhow::{Context, Result, bail};
 
@@ -140,7 +140,7 @@ impl Policy {
         // Unlike `disable` and `ask_instead`, `soften_up_to` covers the file's own rules too.
         own.overrides.push(Arc::new(Overrides { soften_up_to: file.soften_up_to, ..Overrides::default() }));
         policy.rule_sets.insert(0, own);
-        policy.catalog.own.splice(0..0, file.program);
+        policy.catalog.overlay(file.take_catalog(&document)?);
         policy.documents.insert(0, document);
         Ok(policy)
     }
@@ -152,7 +152,9 @@ impl Policy {
         policy.description.clone_from(&file.description);
         for parent in parents {
             policy.rule_sets.extend(parent.rule_sets);
-            policy.catalog.own.extend(parent.catalog.own);
+            // Where two parents describe one name, the first wins.
+            let earlier = mem::replace(&mut policy.catalog, parent.catalog);
+            policy.catalog.overlay(earlier);
             policy.documents.extend(parent.documents);
         }
         let overrides = file.overrides();

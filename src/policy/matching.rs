@@ -71,14 +71,14 @@ impl Policy {
 
 impl<'a> MatchContext<'a> {
     pub fn new(policy: &'a Policy, request: &'a Request, site: &'a Site) -> Self {
-        Self { policy, request, site, command: tools::shell_text(request), whole: OnceCell::new() }
+        Self { policy, request, site, command: tools::shell_text(request, &policy.catalog), whole: OnceCell::new() }
     }
 
     /// Whether a deny or ask rule matches the part.
     pub fn restricts(&self, rule: &Rule, prepared: &PreparedPart) -> Match {
         match (&rule.matcher, &prepared.part.action) {
             _ if !self.is_about(rule) => Match::No,
-            (_, Action::Call) => rule.matches_call(self.request).into(),
+            (_, Action::Call) => rule.matches_call(self.request, &self.policy.catalog).into(),
             (Matcher::Path(paths), Action::File(file)) => paths.restricts(file, self.site),
             (Matcher::All, Action::Run(_)) => Match::Yes,
             (Matcher::Structured(structured), Action::Run(invocation)) => structured.matches(invocation, self.site),
@@ -98,7 +98,7 @@ impl<'a> MatchContext<'a> {
     pub fn allows(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
         match (&rule.matcher, &prepared.part.action) {
             _ if !self.is_about(rule) => false,
-            (_, Action::Call) => rule.matches_call(self.request),
+            (_, Action::Call) => rule.matches_call(self.request, &self.policy.catalog),
             (Matcher::Path(paths), Action::File(file)) => paths.allows(file, self.site),
             (Matcher::Structured(structured), Action::Run(invocation)) => {
                 (caveat(prepared.part).is_none() || sets_only(rule, invocation))
@@ -133,10 +133,17 @@ impl<'a> MatchContext<'a> {
 
     /// Whether the rule is about the tool that the request calls.
     pub fn is_about(&self, rule: &Rule) -> bool {
-        match self.command {
-            Some(_) => rule.is_about(None, SHELL) && rule.spec.argument.as_deref().is_none_or(|name| name == "command"),
-            None => rule.is_about(self.request.server.as_deref(), &self.request.tool),
+        let tool = self.request.tool.as_str();
+        if self.command.is_none() {
+            return rule.is_about(self.request.server.as_deref(), tool);
         }
+        let argument = rule.spec.argument.as_deref();
+        if rule.is_about(None, SHELL) && argument.is_none_or(|name| name == "command") {
+            return true;
+        }
+        // Describing a tool as a shell must not put it out of reach of the rules that name it.
+        let Some(described) = self.policy.catalog.own_tool(tool) else { return false };
+        rule.is_about(None, tool) && argument.is_none_or(|name| described.shell.strs().any(|own| own == name))
     }
 }
 

@@ -15,7 +15,7 @@ pub use file::{Fallback, PolicyFile};
 pub use judge::JudgingMode;
 pub use matchers::lazy_regex::LazyRegex;
 pub use matchers::text;
-pub use rule::Rule;
+pub use rule::{Rule, tool_name};
 pub use rule_set::{Layer, Overrides, RuleSet, Rules};
 pub use verdict::{Basis, JudgedPart, Ruling, Verdict};
 
@@ -40,8 +40,8 @@ pub struct Policy {
     pub documents: Vec<Document>,
     /// What the workspace's file would loosen if it were trusted.
     withheld: Vec<&'static str>,
-    /// The managed layer as a policy of its own. It is set if the user describes programs, which could hide a command
-    /// from a managed rule.
+    /// The managed layer as a policy of its own. It is set if the user describes programs or tools, which could hide a
+    /// command or a file from a managed rule.
     managed_only: Option<Box<Policy>>,
 }
 

@@ -47,11 +47,8 @@ impl Rule {
     /// A rule that a user wrote, or what is wrong with it.
     pub fn written(effect: Decision, spec: impl Into<Box<RuleSpec>>, offset: usize) -> Result<Self, String> {
         let mut spec = spec.into();
-        // Agents call their shell `Bash` and the like, and so do people.
-        for tool in spec.tool.0.iter_mut().filter(|_| spec.server.is_none()) {
-            if built_in::tool(tool).is_some_and(|description| !description.shell.is_empty()) {
-                *tool = SHELL.into();
-            }
+        if spec.server.is_none() {
+            spec.tool.0.iter_mut().for_each(|tool| *tool = tool_name(tool).into());
         }
         if let Some(fault) = spec.fault(effect == Decision::Deny).map(String::from).or_else(|| bad_name_or_glob(&spec))
         {
@@ -104,6 +101,12 @@ impl Rule {
         let hash = sha256(Value::Object(self.conditions()).to_string());
         format!("{}-{}", self.effect, hash.get(..8).unwrap_or_default())
     }
+}
+
+/// What rules call a native tool. Agents call their shell `Bash` and the like, and so do people.
+pub fn tool_name(written: &str) -> &str {
+    let is_shell = built_in::tool(written).is_some_and(|description| !description.shell.is_empty());
+    if is_shell { SHELL } else { written }
 }
 
 /// Slips that would leave a rule silently matching nothing, or make its id a wildcard in `disable`.

@@ -1,15 +1,34 @@
-//! Finding the description of a program or subcommand.
+//! Finding the description of a program, a subcommand or a native tool.
 
 use crate::model::built_in;
-use crate::model::schema::Description;
+use crate::model::schema::{Description, ToolDescription};
 
 /// A policy's own descriptions, in front of the built-in ones.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     pub own: Vec<Description>,
+    pub own_tools: Vec<ToolDescription>,
 }
 
 impl Catalog {
+    pub fn has_own(&self) -> bool {
+        !self.own.is_empty() || !self.own_tools.is_empty()
+    }
+
+    /// Adds the descriptions of `other`, which win where both describe a name.
+    pub fn overlay(&mut self, other: Self) {
+        self.own.splice(0..0, other.own);
+        self.own_tools.splice(0..0, other.own_tools);
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&ToolDescription> {
+        self.own_tool(name).or_else(|| built_in::tool(name))
+    }
+
+    pub fn own_tool(&self, name: &str) -> Option<&ToolDescription> {
+        self.own_tools.iter().find(|tool| tool.name.strs().any(|own| own == name))
+    }
+
     /// The described name and the description of `typed`, a program or a program with subcommands.
     pub fn find(&self, typed: &str) -> Option<(&str, &Description)> {
         let own = self.own.iter().find_map(|description| {

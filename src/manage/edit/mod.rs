@@ -75,9 +75,9 @@ fn switch_off(draft: &mut Draft, effect: Decision, scope: &RuleScope) -> Result<
     let position = |own: &Rule| RuleScope::of(own).iter().position(|own| own == scope);
     let mut wide = draft.rules().iter().filter(|own| own.effect == effect && conflicts::is_wide(own));
     let Some((wide, position)) = wide.find_map(|own| Some((own, position(own)?))) else { return Ok(()) };
-    let changed = match wide.spec.tool.len() {
-        0 | 1 => text::retire_rule(&draft.text, effect, wide.offset)?,
-        _ => text::remove_entry(&draft.text, effect, wide.offset, "tool", position)?,
+    let changed = match wide.spec.tool.get(position) {
+        Some(tool) if wide.spec.tool.len() > 1 => text::remove_entry(&draft.text, effect, wide.offset, "tool", tool)?,
+        _ => text::retire_rule(&draft.text, effect, wide.offset)?,
     };
     let reason = wide.spec.reason.as_ref().map(|reason| format!(" Its reason was: {reason}")).unwrap_or_default();
     let notice =
@@ -130,7 +130,7 @@ fn why_missing(draft: &Draft, id: &str) -> String {
 pub fn remove_pattern(policy: Option<&str>, effect: Decision, spec: RuleSpec) -> Result<Changed> {
     let (mut draft, wanted) = (Draft::open(policy, "rule remove")?, compiled(effect, spec)?);
     let switch = wanted.spec.all.then_some(("all", "true"));
-    for (key, pattern) in patterns(&wanted.spec).map(|(key, _, pattern)| (key, pattern)).chain(switch) {
+    for (key, pattern) in patterns(&wanted.spec).chain(switch) {
         let mut is_found = false;
         while let Some(changed) = without_pattern(&draft, &wanted, key, pattern)? {
             draft.change(changed, format!("{effect} {key} = {pattern:?}"))?;
@@ -149,20 +149,19 @@ fn without_pattern(draft: &Draft, wanted: &Rule, key: &str, pattern: &str) -> Re
             && own.spec.argument == wanted.spec.argument
             && RuleScope::of(own) == RuleScope::of(wanted)
     };
-    let position = |own: &Rule| match key {
-        "all" => own.spec.all.then_some(0),
-        _ => patterns(&own.spec).find(|found| (found.0, found.2) == (key, pattern)).map(|(_, position, _)| position),
+    let has_pattern = |own: &&Rule| match key {
+        "all" => own.spec.all,
+        _ => patterns(&own.spec).any(|found| found == (key, pattern)),
     };
-    let found = draft.rules().iter().filter(is_alike).find_map(|own| Some((own, position(own)?)));
-    let without = |(own, position): (&Rule, usize)| match patterns(&own.spec).count() {
+    let without = |own: &Rule| match patterns(&own.spec).count() {
         0 | 1 => text::remove_rule(&draft.text, own.effect, own.offset),
-        _ => text::remove_entry(&draft.text, own.effect, own.offset, key, position),
+        _ => text::remove_entry(&draft.text, own.effect, own.offset, key, pattern),
     };
-    found.map(without).transpose()
+    draft.rules().iter().filter(is_alike).find(has_pattern).map(without).transpose()
 }
 
-/// Each pattern of a rule, with its key and its position under that key.
-pub(super) fn patterns(spec: &RuleSpec) -> impl Iterator<Item = (&'static str, usize, &str)> {
+/// Each pattern of a rule, with its key.
+pub(super) fn patterns(spec: &RuleSpec) -> impl Iterator<Item = (&'static str, &str)> {
     let lists: [(_, &Strings); 8] = [
         ("exact", &spec.exact),
         ("starts_with", &spec.starts_with),
@@ -173,7 +172,7 @@ pub(super) fn patterns(spec: &RuleSpec) -> impl Iterator<Item = (&'static str, u
         ("write", &spec.write),
         ("delete", &spec.delete),
     ];
-    lists.into_iter().flat_map(|(key, list)| list.strs().enumerate().map(move |(position, text)| (key, position, text)))
+    lists.into_iter().flat_map(|(key, list)| list.strs().map(move |text| (key, text)))
 }
 
 /// A rule on one line, for the log.

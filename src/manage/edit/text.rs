@@ -10,7 +10,8 @@ use serde_json::json;
 use toml_edit::{Array, Document, InlineTable, Item, Value};
 
 use crate::model::decision::Decision;
-use crate::model::schema::RuleSpec;
+use crate::model::schema::{LITERAL_KEY, RuleSpec, referenced_list};
+use crate::policy::tool_name;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -30,17 +31,25 @@ fn keys(spec: &RuleSpec) -> Vec<(String, Value)> {
     const LAST: [&str; 4] = ["case_sensitive", "reason", "match", "not_match"];
     let (given, unset) = (json!(spec), json!(RuleSpec::default()));
     let set = given.as_object().into_iter().flatten().filter(|(key, value)| unset.get(key) != Some(value));
-    let mut keys: Vec<_> = set.filter_map(|(key, value)| Some((key.clone(), toml_value(value)?))).collect();
+    let mut keys: Vec<_> = set.filter_map(|(key, value)| Some((key.clone(), toml_value(key, value)?))).collect();
     let place = |list: [&str; 4], key: &str| list.iter().position(|own| *own == key);
     keys.sort_by_key(|(key, _)| (place(FIRST, key).unwrap_or(FIRST.len()), place(LAST, key)));
     keys
 }
 
-fn toml_value(value: &serde_json::Value) -> Option<Value> {
+fn toml_value(key: &str, value: &serde_json::Value) -> Option<Value> {
     match value.as_array().map(Vec::as_slice) {
-        Some([only]) => toml_value(only),
-        Some(items) => Some(items.iter().filter_map(toml_value).collect::<Array>().into()),
-        None => value.as_bool().map(Value::from).or(value.as_str().map(string)),
+        Some([only]) => toml_value(key, only),
+        Some(items) => Some(items.iter().filter_map(|item| toml_value(key, item)).collect::<Array>().into()),
+        None => value.as_bool().map(Value::from).or(value.as_str().map(|text| literal(key, text))),
+    }
+}
+
+/// A rule's patterns are text. Written bare, one such as `@latest` would be read back as a reference to a list.
+fn literal(key: &str, text: &str) -> Value {
+    match referenced_list(key, text) {
+        Some(_) => InlineTable::from_iter([(LITERAL_KEY, text)]).into(),
+        None => string(text),
     }
 }
 
@@ -92,19 +101,36 @@ fn cut_rule(text: &str, effect: Decision, offset: usize, keeps_comments: bool) -
     splice(text, if follows_blank && comments.is_empty() { previous } else { start }..end, &comments)
 }
 
-/// Removes the `position`th entry of `key` in the rule that starts at `offset`, and the key with its last entry.
-pub fn remove_entry(text: &str, effect: Decision, offset: usize, key: &str, position: usize) -> Result<String> {
+/// Removes `entry` from `key` in the rule that starts at `offset`, and the key with its last entry.
+pub fn remove_entry(text: &str, effect: Decision, offset: usize, key: &str, entry: &str) -> Result<String> {
     let document = parse(text)?;
     let rule = rule_at(&document, effect, offset)?;
     let table = rule.as_table_like().context("the rule is not a table")?;
     let found = table.get_key_value(key).or_else(|| table.get_key_value(&key.replace('_', "-")));
-    let (key, value) = found.with_context(|| format!("the rule has no `{key}`"))?;
-    let whole = span(key.span())?.start..span(value.span())?.end;
-    match value.as_array().filter(|list| list.len() > 1) {
-        Some(list) => remove_element(text, span(list.get(position).and_then(Value::span))?),
-        None if rule.is_inline_table() => remove_element(text, whole),
-        None => splice(text, line_start(text, whole.start)..line_end(text, whole.end), ""),
+    let (written_key, value) = found.with_context(|| format!("the rule has no `{key}`"))?;
+    let written: Vec<&Value> = match value.as_array() {
+        Some(list) => list.iter().collect(),
+        None => value.as_value().into_iter().collect(),
+    };
+    // Other rules may share the list, so it is not ours to change.
+    let element = written.iter().find(|element| spells(element, key, entry)).with_context(|| {
+        format!("`{entry}` comes from a list that the rule's `{key}` refers to; change that in the policy's file")
+    })?;
+    let whole = span(written_key.span())?.start..span(value.span())?.end;
+    if written.len() > 1 {
+        remove_element(text, span(element.span())?)
+    } else if rule.is_inline_table() {
+        remove_element(text, whole)
+    } else {
+        splice(text, line_start(text, whole.start)..line_end(text, whole.end), "")
     }
+}
+
+/// Whether `element`, under `key`, is `entry` itself and no reference to a list.
+fn spells(element: &Value, key: &str, entry: &str) -> bool {
+    let plain = element.as_str().filter(|text| referenced_list(key, text).is_none());
+    let literal = || element.as_inline_table()?.get(LITERAL_KEY)?.as_str();
+    plain.or_else(literal).is_some_and(|text| text == entry || (key == "tool" && tool_name(text) == entry))
 }
 
 /// Sets a key that stands above all tables.

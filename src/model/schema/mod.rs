@@ -1,13 +1,15 @@
 //! The shapes of policy files and of the data under `rules/`.
 //!
-//! The build script includes this module to check the built-in data, so it depends on serde alone.
+//! The build script includes this module to check the built-in data, so it depends on serde and toml alone.
 
 mod index_key;
+mod lists;
 mod program;
 mod rule;
 mod strings;
 
 pub use index_key::IndexKey;
+pub use lists::{ENTRY_TABLES, LISTS_TABLE, LITERAL_KEY, ListError, Lists, referenced_list};
 pub use program::{Appends, Description, Environment, Operands, Prints, Role, ToolDescription, Variant};
 pub use rule::{RuleSpec, Severity};
 pub use strings::Strings;

@@ -125,7 +125,7 @@ pub enum Prints {
 }
 
 /// What the arguments of a native tool mean. Each list names arguments.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ToolDescription {
     pub name: Strings,

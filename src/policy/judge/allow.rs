@@ -16,7 +16,9 @@ pub fn of_whole_request(context: &MatchContext, analysis: &Analysis) -> Option<R
     // nothing of the others.
     let (call, files) = analysis.parts.split_first()?;
     let covers = |rule: &Rule| {
-        (files.len() <= 1 || rule.spec.all) && context.is_about(rule) && rule.matches_call(context.request)
+        (files.len() <= 1 || rule.spec.all)
+            && context.is_about(rule)
+            && rule.matches_call(context.request, &context.policy.catalog)
     };
     first_allow(context, &candidates::positions(Some(&call.action)), covers)
 }

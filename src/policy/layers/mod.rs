@@ -49,7 +49,7 @@ impl Policy {
                 rule_set.overrides.push(Arc::clone(&file.overrides));
             }
             self.fallback = file.default.unwrap_or(self.fallback);
-            self.catalog.own.splice(0..0, file.policy.catalog.own);
+            self.catalog.overlay(file.policy.catalog);
         } else {
             self.fallback = file.stricter_default(self.fallback);
             self.withheld = loosening;
@@ -62,18 +62,18 @@ impl Policy {
     /// The managed layer is added last, so that no other file's overrides reach it.
     fn with_managed(mut self, document: Document) -> Result<Self> {
         let file = LayerFile::managed(document.clone())?;
-        if !self.catalog.own.is_empty() {
+        if self.catalog.has_own() {
             let managed_only = Self { fallback: Fallback::AllowAll, ..LayerFile::managed(document.clone())?.policy };
             self.managed_only = Some(Box::new(managed_only));
         }
         self.fallback = file.stricter_default(self.fallback);
-        self.catalog.own.splice(0..0, file.policy.catalog.own);
+        self.catalog.overlay(file.policy.catalog);
         self.rule_sets.splice(0..0, file.policy.rule_sets);
         self.documents.push(document);
         Ok(self)
     }
 
-    /// A user's description of a program could hide a command from a managed rule, so where there are any, the managed
+    /// A user's description could hide a command or a file from a managed rule, so where there are any, the managed
     /// rules also judge the request without them.
     pub(super) fn with_managed_only_verdict(&self, mut verdict: Verdict, judge: impl Fn(&Self) -> Verdict) -> Verdict {
         let Some(managed_only) = self.managed_only.as_deref().map(judge) else { return verdict };
@@ -153,6 +153,7 @@ impl LayerFile {
             (!self.overrides.ask_instead.is_empty(), "`ask_instead`"),
             (self.overrides.soften_up_to.is_some(), "`soften_up_to`"),
             (!self.policy.catalog.own.is_empty(), "its program descriptions"),
+            (!self.policy.catalog.own_tools.is_empty(), "its tool descriptions"),
             (self.default.is_some_and(|default| default < under), "its default"),
         ];
         keys.into_iter().filter_map(|(is_used, key)| is_used.then_some(key)).collect()

@@ -49,6 +49,13 @@ fn nothing_in_a_users_policy_lifts_a_managed_rule() {
 }
 
 #[test]
+fn a_users_description_of_a_tool_hides_no_file_from_a_managed_rule() {
+    let policy = layered("default = 'allow'\n[[tool]]\nname = 'Write'", "[[deny]]\nid = 'org.file'\nwrite = './a'");
+    let request = Request { tool: "Write".into(), server: None, arguments: serde_json::json!({"path": "a"}) };
+    assert_eq!(policy.judge(&request, &Site::imaginary()).ruling.rule, "org.file");
+}
+
+#[test]
 fn what_could_hide_a_managed_rule_asks_even_under_allow_all() {
     let policy = layered("default = 'allow-all'", MANAGED);
     assert!(ruling(&policy, "$(cat name) prod").starts_with("ask"));

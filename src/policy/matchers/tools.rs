@@ -2,8 +2,8 @@
 
 use super::terms::WordTerm;
 use super::text::Subject;
+use crate::analysis::programs::Catalog;
 use crate::analysis::tools;
-use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::{Request, SHELL};
 use crate::model::schema::RuleSpec;
@@ -53,8 +53,8 @@ impl Rule {
     }
 
     /// False for a path rule on an access that the native `tool` never makes.
-    pub fn can_touch(&self, tool: &str) -> bool {
-        let (reads, changes) = built_in::tool(tool).map_or((false, false), |own| {
+    pub fn can_touch(&self, tool: &str, catalog: &Catalog) -> bool {
+        let (reads, changes) = catalog.tool(tool).map_or((false, false), |own| {
             (
                 !own.read.is_empty() || own.default_path.is_some(),
                 [&own.write, &own.delete, &own.patch].iter().any(|names| !names.is_empty()),
@@ -65,7 +65,7 @@ impl Rule {
     }
 
     /// Whether the rule matches a call to a native or MCP tool that it is about.
-    pub fn matches_call(&self, request: &Request) -> bool {
+    pub fn matches_call(&self, request: &Request, catalog: &Catalog) -> bool {
         let argument = self.spec.argument.as_ref().map(|name| request.arguments.get(name));
         let text = match &self.matcher {
             Matcher::All => return argument.is_none_or(|value| value.is_some()),
@@ -90,7 +90,7 @@ impl Rule {
         match (argument, tools::strings(value)) {
             (Some(_), strings) if !strings.is_empty() => strings.into_iter().all(vouches),
             (Some(_), _) => vouches(&json),
-            (None, _) => match tools::subjects(request) {
+            (None, _) => match tools::subjects(request, catalog) {
                 Some(subjects) => !subjects.is_empty() && subjects.into_iter().all(vouches),
                 None => tools::strings(value).into_iter().chain([json.as_str()]).any(vouches),
             },

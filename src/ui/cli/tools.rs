@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::output::{BOLD, DIM, counted};
+use crate::analysis::programs::Catalog;
 use crate::audit::History;
 use crate::base::display::one_line;
 use crate::manage::store::{self, RuleRow};
@@ -42,13 +43,18 @@ type Calls = BTreeMap<Group, BTreeMap<String, usize>>;
 struct Entry<'a> {
     rule: &'a Rule,
     row: RuleRow,
+    catalog: &'a Catalog,
 }
 
 impl Tools {
     pub fn run(self) -> Result<ExitCode> {
         let name = Settings::load()?.policy_name(self.policy.as_deref())?;
         let policy = Policy::load(&name, &Site::at(&env::current_dir()?)?)?;
-        let entries = Vec::from_iter(store::rows_in_force(&policy).into_iter().map(|(rule, row)| Entry { rule, row }));
+        let entries = Vec::from_iter(store::rows_in_force(&policy).into_iter().map(|(rule, row)| Entry {
+            rule,
+            row,
+            catalog: &policy.catalog,
+        }));
         let wanted = self.search.as_deref().unwrap_or_default().to_lowercase();
         let is_wanted = |text: &str| text.to_lowercase().contains(&wanted);
         let mut report = String::new();
@@ -144,7 +150,7 @@ impl Entry<'_> {
     fn is_listed_under(&self, group: &Group, tool: &str) -> bool {
         match group {
             _ if self.rule.is_global() => *group == Group::Global,
-            Group::Native => self.rule.is_about(None, tool) && self.rule.can_touch(tool),
+            Group::Native => self.rule.is_about(None, tool) && self.rule.can_touch(tool, self.catalog),
             Group::Server(server) => self.rule.is_about(Some(server), tool),
             Group::Global => false,
         }
