@@ -1,5 +1,7 @@
 //! The layers of `docs/architecture.md` hold: each module imports only those in earlier rows of its table.
 
+#![cfg(test)]
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -35,7 +35,7 @@ pub struct TextBuf(String);
 const MARKS: [char; 4] = [Hole::Any.mark(), Hole::Name.mark(), Hole::Number.mark(), Hole::Below.mark()];
 /// An unquoted `$x` may be any number of words. It becomes two holes that end one word and start the next.
 const SPREAD: &str = "\0 \0";
-/// These enclose a guess. See [`Text::as_guess`].
+/// These enclose a guess. See [`Text::to_guess`].
 const GUESS_START: &str = "\0\n";
 const GUESS_END: &str = "\n\0";
 
@@ -138,7 +138,7 @@ impl Text {
 
     /// Unknown text that may well hold this in some form, like the output of `echo 'DROP TABLE t' | sort`. Deny rules can
     /// still find it there, but nothing may rely on it.
-    pub fn as_guess(&self) -> TextBuf {
+    pub fn to_guess(&self) -> TextBuf {
         TextBuf([GUESS_START, &self.0, GUESS_END].concat())
     }
 
@@ -162,7 +162,7 @@ impl Text {
     }
 
     pub fn contains(&self, needle: impl Needle) -> bool {
-        needle.is_in(&self.0)
+        needle.occurs_in(&self.0)
     }
 
     pub fn starts_with(&self, needle: impl Needle) -> bool {
@@ -246,7 +246,7 @@ impl TextBuf {
 
 /// What text can be searched for: a string, a character, a hole, or any of several.
 pub trait Needle {
-    fn is_in(self, encoded: &str) -> bool;
+    fn occurs_in(self, encoded: &str) -> bool;
     fn strip_from_start(self, encoded: &str) -> Option<&str>;
     fn strip_from_end(self, encoded: &str) -> Option<&str>;
 }
@@ -254,7 +254,7 @@ pub trait Needle {
 macro_rules! needle {
     ($([$($generics:tt)*] $type:ty, $as_pattern:expr;)*) => {$(
         impl<$($generics)*> Needle for $type {
-            fn is_in(self, encoded: &str) -> bool {
+            fn occurs_in(self, encoded: &str) -> bool {
                 encoded.contains($as_pattern(self))
             }
 

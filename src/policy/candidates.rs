@@ -51,7 +51,7 @@ impl Policy {
             let packed = positions.iter().filter_map(|position| built_in::rules().get(*position));
             let packed = packed.filter(move |packed| is_wanted(packed.effect) && is_in(packed.pack, prefix));
             let own = own.iter().filter(move |rule| is_wanted(rule.effect));
-            own.chain(packed.map(|packed| Rule::packed(packed))).map(move |rule| Candidate { rule, rule_set })
+            own.chain(packed.map(Rule::packed)).map(move |rule| Candidate { rule, rule_set })
         })
     }
 

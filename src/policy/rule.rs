@@ -61,7 +61,7 @@ impl Rule {
 
     /// A built-in rule, compiled when it is first needed.
     #[expect(clippy::indexing_slicing, reason = "the build script numbers the rules below RULE_COUNT")]
-    pub fn packed(packed: &PackedRule) -> &'static Self {
+    pub fn packed(packed: &PackedRule) -> &Self {
         static COMPILED: [OnceLock<Box<Rule>>; RULE_COUNT] = [const { OnceLock::new() }; RULE_COUNT];
         COMPILED[packed.position].get_or_init(|| Box::new(Self::new(packed.effect, Box::new(packed.spec()), 0)))
     }

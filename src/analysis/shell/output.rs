@@ -166,7 +166,7 @@ fn surrounded(known: &Word) -> Word {
     if !known.text.has_known_part() {
         return known.obscured();
     }
-    known.obscured().with_text(known.text.as_guess())
+    known.obscured().with_text(known.text.to_guess())
 }
 
 fn echo(args: &[Word]) -> Word {

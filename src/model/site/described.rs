@@ -49,7 +49,7 @@ impl Disk for DescribedDisk {
     fn link(&self, path: &str) -> Link {
         match self.at(path) {
             Some(Described::Link(target)) => Link::To(target.clone()),
-            Some(_) => Link::NotALink,
+            Some(_) => Link::Plain,
             None => Link::Missing,
         }
     }

@@ -42,7 +42,8 @@ pub enum Link {
     To(String),
     /// Its target is not UTF-8.
     Unreadable,
-    NotALink,
+    /// Something is there, and it is no link.
+    Plain,
     Missing,
 }
 
@@ -64,7 +65,7 @@ impl Disk for RealDisk {
     fn link(&self, path: &str) -> Link {
         match fs::read_link(path) {
             Ok(target) => target.into_os_string().into_string().map_or(Link::Unreadable, Link::To),
-            Err(error) if error.kind() == ErrorKind::InvalidInput => Link::NotALink,
+            Err(error) if error.kind() == ErrorKind::InvalidInput => Link::Plain,
             Err(_) => Link::Missing,
         }
     }

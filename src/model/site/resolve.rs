@@ -101,7 +101,7 @@ impl Walk<'_> {
         match disk.link(path.known()?) {
             Link::To(target) => Some(target.into()),
             Link::Unreadable => Some(Hole::Any.into()),
-            Link::NotALink => None,
+            Link::Plain => None,
             Link::Missing => {
                 self.missing_from = Some(self.real.len());
                 None
