@@ -36,7 +36,8 @@ impl Policy {
         all
     }
 
-    /// In reporting order, the policy's own rules and the built-in ones at `positions`: the allows, or else the others.
+    /// The rules to try, in reporting order: all that files hold, and the built-in ones at `positions`. With `allows` these
+    /// are the allow rules, and without it the deny and ask rules.
     pub(super) fn candidates<'a>(
         &'a self,
         positions: &'a [usize],
@@ -55,12 +56,14 @@ impl Policy {
         })
     }
 
+    /// Under `allow-all` and `deny-all`, only managed rules are looked at.
     fn counts(&self, rule_set: &RuleSet) -> bool {
         rule_set.layer == Layer::Managed || !matches!(self.fallback, Fallback::AllowAll | Fallback::DenyAll)
     }
 }
 
-/// Every policy has the guard already, so `deny/` leaves it out.
+/// Whether `pack` is the one that `prefix` names, or lies in the folder that it names. The folder `deny/` leaves out the
+/// guard, which every policy gets apart, so that no override reaches it.
 fn is_in(pack: &str, prefix: &str) -> bool {
     if prefix.ends_with('/') { pack.starts_with(prefix) && pack != super::load::GUARD_PACK } else { pack == prefix }
 }

@@ -117,8 +117,15 @@ fn bad_name_or_glob(spec: &RuleSpec) -> Option<String> {
     } else if spec.id.as_ref().is_some_and(|id| id.contains('*')) {
         return Some("an `id` cannot hold `*`".into());
     }
-    let globs =
-        [&spec.read, &spec.write, &spec.delete, &spec.paths, &spec.script].into_iter().flat_map(|list| list.strs());
-    let mut globs = globs.chain(spec.unless.strs().filter(|_| spec.is_path()));
-    globs.find_map(|glob| Some(format!("bad glob `{glob}`: {}", fast_glob::validate(glob).err()?)))
+    let mut glob_lists = vec![&spec.read, &spec.write, &spec.delete, &spec.paths, &spec.script];
+    // In a rule on commands, `unless` holds flags and words instead.
+    if spec.is_path() {
+        glob_lists.push(&spec.unless);
+    }
+    for glob in glob_lists.into_iter().flat_map(|list| list.strs()) {
+        if let Err(fault) = fast_glob::validate(glob) {
+            return Some(format!("bad glob `{glob}`: {fault}"));
+        }
+    }
+    None
 }
