@@ -32,20 +32,20 @@ impl SqlMatcher {
 fn statements(text: &str) -> Vec<String> {
     let (mut statements, mut current, mut rest) = (Vec::new(), String::new(), text);
     while let Some(first) = rest.chars().next() {
-        let after = |opener: &str, closer: &str| {
-            rest.strip_prefix(opener).map(|inside| inside.split_once(closer).map_or("", |(_, after)| after))
-        };
-        // A client's own commands, such as psql's `\c`, end with their line.
-        let client_command = current.is_empty().then(|| after("\\", "\n")).flatten();
-        let unknown_line = rest
-            .strip_prefix(Hole::Any.mark())
-            .and_then(|after| after.strip_prefix('\n'))
-            .filter(|_| current.is_empty());
-        if let Some(after) = after("--", "\n").or(after("/*", "*/")).or(client_command).or(unknown_line) {
-            current.push_str(if current.is_empty() { "" } else { " " });
+        if current.is_empty()
+            && let Some(after) = after_preamble(rest)
+        {
             rest = after;
-        } else if let Some(after) = after("'", "'") {
-            current.push_str(if current.ends_with('\'') { "" } else { "''" });
+        } else if let Some(after) = after_span(rest, "--", "\n").or_else(|| after_span(rest, "/*", "*/")) {
+            if !current.is_empty() {
+                current.push(' ');
+            }
+            rest = after;
+        } else if let Some(after) = after_span(rest, "'", "'") {
+            // `'it''s'` is one string, although it is read here as two.
+            if !current.ends_with('\'') {
+                current.push_str("''");
+            }
             rest = after;
         } else {
             match first {
@@ -59,6 +59,17 @@ fn statements(text: &str) -> Vec<String> {
     }
     statements.push(current);
     statements.iter().map(|statement| statement.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
+/// Skips a line before a statement that is no part of it: a client's command such as psql's `\c shop`, or unknown text.
+fn after_preamble(text: &str) -> Option<&str> {
+    after_span(text, "\\", "\n").or_else(|| text.strip_prefix(Hole::Any.mark())?.strip_prefix('\n'))
+}
+
+/// If `text` starts with `opener`, what follows the next `closer`. A span that is never closed takes all the rest.
+fn after_span<'a>(text: &'a str, opener: &str, closer: &str) -> Option<&'a str> {
+    let inside = text.strip_prefix(opener)?;
+    Some(inside.split_once(closer).map_or("", |(_, after)| after))
 }
 
 #[cfg(test)]

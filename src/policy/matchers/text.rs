@@ -38,7 +38,7 @@ struct Literal {
 pub struct Subject {
     spaced: String,
     folded: OnceCell<String>,
-    /// An allow pattern must reach past this many bytes.
+    /// How many bytes are neutral wrappers, such as `timeout 5 `. An allow pattern must reach past them.
     wrapper_length: usize,
 }
 
@@ -54,16 +54,17 @@ impl Subject {
     /// The spellings of a command that an allow pattern may match.
     pub fn narrow(invocation: &Invocation) -> Vec<Self> {
         let all_wrappers = invocation.spellings.last().map(|outermost| outermost.wrapper_length);
-        let spellings = invocation.spellings.iter();
-        let spellings =
-            spellings.filter(|own| !invocation.has_doubtful_wrapper || Some(own.wrapper_length) == all_wrappers);
-        let length = |text: &str, length: usize| collapse(text.get(..length).unwrap_or_default()).len();
-        spellings
-            .map(|own| Self {
-                wrapper_length: length(own.text.encoded(), own.wrapper_length),
-                ..Self::new(own.text.encoded())
-            })
-            .collect()
+        let mut subjects = Vec::new();
+        for spelling in &invocation.spellings {
+            // `timeout --unheard-of 5 ls` may not be running `ls` at all, so it counts only with its wrappers.
+            if invocation.has_doubtful_wrapper && Some(spelling.wrapper_length) != all_wrappers {
+                continue;
+            }
+            let text = spelling.text.encoded();
+            let wrappers = text.get(..spelling.wrapper_length).unwrap_or_default();
+            subjects.push(Self { wrapper_length: collapse(wrappers).len(), ..Self::new(text) });
+        }
+        subjects
     }
 
     /// Every spelling of a part that a deny or ask pattern is tried on.

@@ -1,7 +1,9 @@
 //! Which tools a rule is about, and what its patterns see of a call.
 
+use serde_json::Value;
+
 use super::terms::WordTerm;
-use super::text::Subject;
+use super::text::{Subject, TextMatcher};
 use crate::analysis::programs::Catalog;
 use crate::analysis::tools;
 use crate::model::decision::Decision;
@@ -54,46 +56,58 @@ impl Rule {
 
     /// False for a path rule on an access that the native `tool` never makes.
     pub fn can_touch(&self, tool: &str, catalog: &Catalog) -> bool {
-        let (reads, changes) = catalog.tool(tool).map_or((false, false), |own| {
-            (
-                !own.read.is_empty() || own.default_path.is_some(),
-                [&own.write, &own.delete, &own.patch].iter().any(|names| !names.is_empty()),
-            )
-        });
-        let on_changes = !self.spec.write.is_empty() || !self.spec.delete.is_empty();
-        tool == SHELL || !self.spec.is_path() || (reads && !self.spec.read.is_empty()) || (changes && on_changes)
+        if tool == SHELL || !self.spec.is_path() {
+            return true;
+        }
+        let Some(tool) = catalog.tool(tool) else { return false };
+        let tool_reads = !tool.read.is_empty() || tool.default_path.is_some();
+        let tool_changes = !tool.write.is_empty() || !tool.delete.is_empty() || !tool.patch.is_empty();
+        let is_on_changes = !self.spec.write.is_empty() || !self.spec.delete.is_empty();
+        (tool_reads && !self.spec.read.is_empty()) || (tool_changes && is_on_changes)
     }
 
     /// Whether the rule matches a call to a native or MCP tool that it is about.
     pub fn matches_call(&self, request: &Request, catalog: &Catalog) -> bool {
-        let argument = self.spec.argument.as_ref().map(|name| request.arguments.get(name));
-        let text = match &self.matcher {
-            Matcher::All => return argument.is_none_or(|value| value.is_some()),
-            Matcher::Text(text) => text,
-            Matcher::Structured(_) | Matcher::Path(_) => return false,
+        let value = match &self.spec.argument {
+            Some(name) => request.arguments.get(name),
+            None => Some(&request.arguments),
         };
-        let Some(value) = argument.unwrap_or(Some(&request.arguments)) else { return false };
-        let json = value.to_string();
-        if self.effect != Decision::Allow {
-            let names = request
-                .server
-                .iter()
-                .chain([&request.tool])
-                .map(String::as_str)
-                .filter(|_| self.is_global() && argument.is_none());
-            let mut texts = tools::strings(value).into_iter().chain([json.as_str()]).chain(names);
-            let on_one_line =
-                |own: &str| own.contains('\n') && text.finds(&Subject::new(&own.replace(['\r', '\n'], " ")));
-            return texts.any(|own| text.finds(&Subject::new(own)) || on_one_line(own));
+        let Some(value) = value else { return false };
+        match &self.matcher {
+            Matcher::All => true,
+            Matcher::Text(patterns) if self.effect == Decision::Allow => {
+                self.allows_call(patterns, value, request, catalog)
+            }
+            Matcher::Text(patterns) => self.restricts_call(patterns, value, request),
+            Matcher::Structured(_) | Matcher::Path(_) => false,
         }
-        let vouches = |own: &str| text.vouches_for(&Subject::new(own), &SUBJECT_WORD_ENDS);
-        match (argument, tools::strings(value)) {
-            (Some(_), strings) if !strings.is_empty() => strings.into_iter().all(vouches),
-            (Some(_), _) => vouches(&json),
-            (None, _) => match tools::subjects(request, catalog) {
-                Some(subjects) => !subjects.is_empty() && subjects.into_iter().all(vouches),
-                None => tools::strings(value).into_iter().chain([json.as_str()]).any(vouches),
-            },
+    }
+
+    /// A deny or ask pattern may match any string in `value`, or its JSON. A global rule also sees the tool's name.
+    fn restricts_call(&self, patterns: &TextMatcher, value: &Value, request: &Request) -> bool {
+        let json = value.to_string();
+        let mut texts = tools::strings(value);
+        texts.push(&json);
+        if self.is_global() && self.spec.argument.is_none() {
+            texts.extend(request.server.as_deref());
+            texts.push(&request.tool);
+        }
+        let finds = |text: &str| patterns.finds(&Subject::new(text));
+        // A line break between `DROP` and `TABLE` must not hide them from `contains = "drop table"`.
+        texts.into_iter().any(|text| finds(text) || (text.contains('\n') && finds(&text.replace(['\r', '\n'], " "))))
+    }
+
+    /// An allow must match every string of its `argument`, or else every subject of the call, such as a URL. Where a
+    /// tool's subjects are not described, any one string will do.
+    fn allows_call(&self, patterns: &TextMatcher, value: &Value, request: &Request, catalog: &Catalog) -> bool {
+        let vouches = |text: &str| patterns.vouches_for(&Subject::new(text), &SUBJECT_WORD_ENDS);
+        let strings = tools::strings(value);
+        if self.spec.argument.is_some() {
+            return if strings.is_empty() { vouches(&value.to_string()) } else { strings.into_iter().all(vouches) };
+        }
+        match tools::subjects(request, catalog) {
+            Some(subjects) => !subjects.is_empty() && subjects.into_iter().all(vouches),
+            None => strings.into_iter().any(vouches) || vouches(&value.to_string()),
         }
     }
 }
