@@ -3,6 +3,7 @@
 mod budget;
 mod file_view;
 pub mod programs;
+mod recipes;
 pub mod shell;
 pub mod syntax;
 pub mod tools;

@@ -53,7 +53,9 @@ impl Binding {
         for program in self.programs() {
             facts.extend([program.display().to_string(), last_change(&program)]);
         }
-        for file in self.scripts().into_iter().chain(self.inputs()) {
+        let recipes = self.analysis.invocations().filter_map(|invocation| invocation.task.as_ref());
+        let recipes: BTreeSet<&Text> = recipes.flat_map(|task| &task.files).map(|file| &**file).collect();
+        for file in self.scripts().into_iter().chain(self.inputs()).chain(recipes) {
             facts.extend([
                 file.encoded().into(),
                 file.known().and_then(|file| content_of(file).ok()).unwrap_or_default(),

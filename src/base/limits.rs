@@ -20,6 +20,8 @@ pub const BRACES: Limit = Limit { most: 1 << 18, what: "steps of brace expansion
 /// Counts every word each time that a loop, function or variable repeats it.
 pub const EXPANSION: Limit = Limit { most: 64 << 20, what: "bytes of expansion" };
 pub const SCRIPT_SIZE: Limit = Limit { most: 1 << 20, what: "bytes in a script that a command names" };
+pub const RECIPE_SIZE: Limit = Limit { most: 1 << 20, what: "bytes in a file of recipes" };
+pub const RECIPE_FILES: Limit = Limit { most: 2_000, what: "files of recipes for one task" };
 /// Each costs far more memory than its text.
 pub const VALUES: Limit = Limit { most: 100_000, what: "JSON values in a hook's input" };
 

@@ -4,6 +4,7 @@ pub mod analysis;
 pub mod built_in;
 pub mod decision;
 pub mod parts;
+pub mod recipe;
 pub mod request;
 pub mod schema;
 pub mod site;

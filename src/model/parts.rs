@@ -1,9 +1,11 @@
 //! The things that a request would do, each judged on its own.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::recipe::{RecipeLine, TaskRun};
 use super::site::{self, Disk, Links};
 use super::text::{Text, TextBuf};
 use super::word::{Origin, Word};
@@ -16,12 +18,14 @@ pub struct Part {
     pub typed: String,
     pub scrutiny: Scrutiny,
     pub action: Action,
+    /// The line of a task's recipe that it comes from.
+    pub recipe: Option<Rc<RecipeLine>>,
 }
 
 /// Which rules a part must face, from the fewest to all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scrutiny {
-    /// It stands in a script that the command names: only deny rules that certainly match.
+    /// It stands in a script that the command names, or in a recipe: only deny rules that certainly match.
     Script,
     /// Another part answers for it (`ls` in `sudo ls`, `timeout` in `timeout 5 ls`): it needs no allow rule.
     Covered,
@@ -92,6 +96,10 @@ pub struct Invocation {
     pub reaches_out: bool,
     /// The file that it runs.
     pub script: Option<FilePath>,
+    /// The tasks that it runs, if it is a runner such as `make`.
+    pub task: Option<TaskRun>,
+    /// The parts after it show all that it does: it is a neutral wrapper, or a shell script that was read.
+    pub is_followed: bool,
     pub recursive: bool,
     /// Its standard input. The origins also cover its arguments.
     pub input: Word,

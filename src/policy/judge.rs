@@ -3,6 +3,7 @@
 mod allow;
 mod mode;
 mod overall;
+mod recipes;
 mod restrict;
 
 use std::rc::Rc;
@@ -10,7 +11,7 @@ use std::rc::Rc;
 pub use mode::JudgingMode;
 
 use super::matching::{MatchContext, PreparedPart, caveat};
-use super::{Fallback, JudgedPart, Layer, Policy, Ruling, Verdict};
+use super::{Fallback, JudgedPart, Layer, Policy, Rule, Ruling, Verdict};
 use crate::analysis;
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
@@ -63,7 +64,7 @@ impl<'a> Judge<'a> {
 
     fn verdict(mut self) -> Verdict {
         for part in &self.analysis.parts {
-            self.rulings.push(self.rule_on(part));
+            self.rulings.push(self.rule_on(part).map(|ruling| recipes::with_line(ruling, part)));
         }
         let mut judged = Vec::new();
         for (part, ruling) in self.analysis.parts.iter().zip(self.rulings) {
@@ -79,7 +80,7 @@ impl<'a> Judge<'a> {
         let policy = self.context.policy;
         let mode = self.mode.of_part(part);
         let prepared = PreparedPart::new(part);
-        let restrictions = restrict::find(&self.context, &prepared, mode);
+        let restrictions = restrict::find(&self.context, &prepared, mode, |rule| self.lifts_ask(rule, &prepared));
 
         // 1. A deny rule matches.
         if let Some(rule) = restrictions.deny {
@@ -122,10 +123,24 @@ impl<'a> Judge<'a> {
             if let Some(allowed) = allow::of_part(&self.context, &prepared, &self.rulings) {
                 return Some(allowed);
             }
+            if let Some(allowed) = recipes::allow_as_local(&self.context, &prepared, &self.analysis.parts) {
+                return Some(allowed);
+            }
         }
 
         // 6. The default.
         Some(Ruling::by_default(policy.fallback.decision(), caveat(part)))
+    }
+
+    /// In a recipe, an `exact` allow for the task lifts every ask. A rule on recipes alone also gives way to any allow for
+    /// the line, so that whoever may `git push` unasked may do so through `make`.
+    fn lifts_ask(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
+        let Some(line) = &prepared.part.recipe else { return false };
+        let (context, parts) = (&self.context, &self.analysis.parts);
+        let is_allowed =
+            || allow::of_part(context, prepared, &[]).or_else(|| recipes::allow_as_local(context, prepared, parts));
+        parts.get(line.runner).is_some_and(|runner| recipes::is_vouched_for(context, runner))
+            || (rule.spec.recipe.is_some() && is_allowed().is_some())
     }
 }
 

@@ -13,7 +13,7 @@ use crate::base::hash::sha256;
 use crate::model::built_in::{self, PackedRule, RULE_COUNT};
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
-use crate::model::schema::RuleSpec;
+use crate::model::schema::{RecipeScope, RuleSpec};
 
 pub struct Rule {
     pub effect: Decision,
@@ -53,6 +53,9 @@ impl Rule {
         if let Some(fault) = spec.fault(effect == Decision::Deny).map(String::from).or_else(|| bad_name_or_glob(&spec))
         {
             return Err(fault);
+        }
+        if spec.recipe.is_some_and(|scope| (scope == RecipeScope::Local) != (effect == Decision::Allow)) {
+            return Err("an allow rule's `recipe` is \"local\", and an ask rule's is \"line\" or \"handover\"".into());
         }
         let rule = Self::new(effect, spec, offset);
         rule.matcher.regexes().iter().try_for_each(LazyRegex::validate)?;

@@ -8,6 +8,7 @@ pub mod environment;
 pub mod filters;
 mod find;
 mod options;
+pub(super) mod orders;
 mod sed;
 
 pub use catalog::Catalog;

@@ -36,6 +36,8 @@ impl Reader<'_> {
             directories: self.state.directories.iter().map(|directory| directory.real.clone()).collect(),
             reaches_out: !meaning.writer && !meaning.neutral && self.reaches_out(launch, meaning),
             script: self.script_of(meaning),
+            task: None,
+            is_followed: meaning.neutral,
             recursive: meaning.recursive,
             input,
             code_from: self.code_origins(launch, meaning),

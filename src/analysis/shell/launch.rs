@@ -58,7 +58,10 @@ impl Reader<'_> {
             return outside;
         }
         let installed = self.is_installed(&program.text);
-        meaning.neutral &= installed;
+        let plan = self.plan_tasks(&launch, &meaning, installed, &outside);
+        // In `pnpm build` and `pdm run build`, the task's name would otherwise be taken for a program.
+        let is_only_task = plan.as_ref().is_some_and(|plan| !plan.has_gap);
+        meaning.neutral &= installed && !is_only_task;
         launch.in_shell &= !program.text.contains('/');
         if !installed {
             let args = launch.words.get(1..).unwrap_or_default().to_vec();
@@ -77,7 +80,13 @@ impl Reader<'_> {
         {
             return failed;
         }
-        let mut failed = self.run_inner(&launch, &meaning);
+        if let Some(plan) = plan {
+            self.run_tasks(&launch, plan, part);
+        }
+        if is_only_task {
+            meaning.effects.retain(|(_, effect)| !matches!(effect, Effect::Command { .. } | Effect::Script { .. }));
+        }
+        let mut failed = self.run_inner(&launch, &meaning, part);
         if !meaning.neutral {
             self.print(&printed);
             failed = State { printed: outside.printed.clone(), ..self.state.clone() };
@@ -122,7 +131,7 @@ impl Reader<'_> {
     }
 
     /// Reads the commands, shell text and scripts that the program runs.
-    fn run_inner(&mut self, launch: &Launch, meaning: &Meaning) -> State {
+    fn run_inner(&mut self, launch: &Launch, meaning: &Meaning, part: usize) -> State {
         let mut failed = self.state.clone();
         let exported = &launch.assigned.names;
         let scrutiny = |covered: bool| if covered { Scrutiny::Covered } else { launch.scrutiny };
@@ -144,7 +153,10 @@ impl Reader<'_> {
                     self.source_script(path, args, &launch.span);
                 }
                 Effect::Script { path, args, shell } if *shell || *at == 0 => {
-                    self.run_script(launch, path, args, *shell)
+                    let is_read = self.run_script(launch, path, args, *shell);
+                    if let Some(Action::Run(invocation)) = self.parts.get_mut(part).map(|part| &mut part.action) {
+                        invocation.is_followed = is_read;
+                    }
                 }
                 Effect::Script { path, args, .. } => {
                     // Deny rules know `python manage.py flush` as `manage.py flush`.

@@ -23,6 +23,7 @@ mod reader;
 mod redirects;
 mod scripts;
 mod state;
+mod tasks;
 mod traps;
 
 pub use options::reshapes;

@@ -28,7 +28,12 @@ impl Reader<'_> {
             (Place::At(_), Some(offset)) => Place::At(outer.start + offset),
             _ => Place::Within(outer),
         };
-        Snippet { text: text.into(), place, scrutiny: scrutiny.min(self.source.scrutiny) }
+        Snippet {
+            text: text.into(),
+            place,
+            scrutiny: scrutiny.min(self.source.scrutiny),
+            recipe: self.source.recipe.clone(),
+        }
     }
 
     pub fn in_source<T>(&mut self, source: Snippet, step: impl FnOnce(&mut Self) -> T) -> T {

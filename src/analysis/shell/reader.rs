@@ -14,9 +14,11 @@ use super::traps::Trap;
 use crate::analysis::budget::Budget;
 use crate::analysis::file_view::FileView;
 use crate::analysis::programs::Catalog;
+use crate::analysis::recipes::Step;
 use crate::analysis::syntax::{Doubt, Span};
 use crate::base::limits;
 use crate::model::parts::{Action, Part, Scrutiny};
+use crate::model::recipe::RecipeLine;
 use crate::model::site::Site;
 use crate::model::text::{Text, TextBuf};
 use crate::model::word::Word;
@@ -40,6 +42,8 @@ pub struct Reader<'a> {
     pub functions: Functions,
     /// The real paths of the scripts being read, outermost first.
     pub open_scripts: Vec<TextBuf>,
+    /// The recipes being read, outermost first.
+    pub open_steps: Vec<Step>,
     pub read_only: HashSet<String>,
     pub traps: Vec<Trap>,
 }
@@ -51,6 +55,7 @@ pub struct Snippet {
     pub text: Rc<str>,
     pub place: Place,
     pub scrutiny: Scrutiny,
+    pub recipe: Option<Rc<RecipeLine>>,
 }
 
 /// Where a text stands in the request's command.
@@ -84,13 +89,14 @@ impl<'a> Reader<'a> {
             budget,
             files: FileView::new(site, budget),
             parts: Vec::new(),
-            source: Snippet { text: command.into(), place: Place::At(0), scrutiny: Scrutiny::Full },
+            source: Snippet { text: command.into(), place: Place::At(0), scrutiny: Scrutiny::Full, recipe: None },
             state: State::at_start(site),
             jumped: None,
             input: Rc::new(Word::any()),
             last_pipe: Word::default(),
             functions: Functions::default(),
             open_scripts: Vec::new(),
+            open_steps: Vec::new(),
             read_only: HashSet::new(),
             traps: Vec::new(),
         }
@@ -130,7 +136,7 @@ impl<'a> Reader<'a> {
     fn into_parts(mut self) -> Vec<Part> {
         if let Some(limit) = self.budget.exceeded() {
             let (typed, action) = ("the rest of the command".into(), Action::Unknown(limit.exceeded()));
-            self.parts.push(Part { span: 0..0, typed, scrutiny: Scrutiny::Full, action });
+            self.parts.push(Part { span: 0..0, typed, scrutiny: Scrutiny::Full, action, recipe: None });
         }
         self.parts
     }
@@ -149,7 +155,13 @@ impl<'a> Reader<'a> {
         // The part's text is copied here, and later matched, masked and shown.
         if self.budget.spend(4 * span.len()) {
             let (typed, scrutiny) = (Text::new(self.source.typed(span)).shown(), scrutiny.min(self.source.scrutiny));
-            self.parts.push(Part { span: self.source.in_command(span), typed, scrutiny, action });
+            self.parts.push(Part {
+                span: self.source.in_command(span),
+                typed,
+                scrutiny,
+                action,
+                recipe: self.source.recipe.clone(),
+            });
         }
         self.parts.len().saturating_sub(1)
     }

@@ -32,11 +32,14 @@ impl Reader<'_> {
     }
 
     /// Reads a script that runs in a shell of its own. Without `shell`, its first line decides whether it is one.
-    pub fn run_script(&mut self, launch: &Launch, path: &Word, args: &[Word], shell: bool) {
+    /// False if there was none to read.
+    pub fn run_script(&mut self, launch: &Launch, path: &Word, args: &[Word], shell: bool) -> bool {
         let args = [std::slice::from_ref(path), args].concat();
-        for (real, text) in self.script_texts(path, shell, &launch.span) {
-            self.in_new_shell(&args, &launch.assigned.names, |reader| reader.script(&real, &text, &launch.span));
+        let texts = self.script_texts(path, shell, &launch.span);
+        for (real, text) in &texts {
+            self.in_new_shell(&args, &launch.assigned.names, |reader| reader.script(real, text, &launch.span));
         }
+        !texts.is_empty()
     }
 
     /// Reads a script that runs in this shell. It may set any variable, and may leave the shell where it went.
@@ -67,7 +70,12 @@ impl Reader<'_> {
         }
         self.open_scripts.push(path.into());
         let place = Place::Within(self.source.in_command(span));
-        let source = Snippet { text: text.encoded().into(), place, scrutiny: Scrutiny::Script };
+        let source = Snippet {
+            text: text.encoded().into(),
+            place,
+            scrutiny: Scrutiny::Script,
+            recipe: self.source.recipe.clone(),
+        };
         let failed = self.in_source(source, Self::whole_source);
         self.open_scripts.pop();
         failed

@@ -7,9 +7,11 @@ mod lists;
 mod program;
 mod rule;
 mod strings;
+mod tasks;
 
 pub use index_key::IndexKey;
 pub use lists::{ENTRY_TABLES, LISTS_TABLE, LITERAL_KEY, ListError, Lists, referenced_list};
 pub use program::{Appends, Description, Environment, Operands, Prints, Role, ToolDescription, Variant};
-pub use rule::{RuleSpec, Severity};
+pub use rule::{RecipeScope, RuleSpec, Severity};
 pub use strings::Strings;
+pub use tasks::{TaskFormat, Tasks};

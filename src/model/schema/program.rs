@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::Strings;
+use super::{Strings, Tasks};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,6 +25,7 @@ pub struct Description {
     pub recursive: Strings,
     pub neutral: bool,
     pub runs_scripts: bool,
+    pub tasks: Option<Box<Tasks>>,
     pub appends: Option<Appends>,
     pub shell: bool,
     pub prints: Prints,

@@ -44,6 +44,7 @@ pub struct RuleSpec {
     pub script_arguments: Strings,
     #[serde(alias = "in-workspace")]
     pub in_workspace: bool,
+    pub recipe: Option<RecipeScope>,
     pub sets: Strings,
     #[serde(alias = "fed-by")]
     pub fed_by: Strings,
@@ -66,6 +67,18 @@ pub enum Severity {
     Low,
     #[default]
     High,
+}
+
+/// What a rule has to do with the recipes of tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RecipeScope {
+    /// It asks about a command in a recipe, unless an allow rule matches that command.
+    Line,
+    /// It names commands that start code which vetsh cannot read, so that a recipe with one is not plainly local.
+    Handover,
+    /// It allows a task only if its recipes are plainly local.
+    Local,
 }
 
 impl RuleSpec {
@@ -105,6 +118,10 @@ impl RuleSpec {
             (
                 narrows_files && !self.is_structured() && !self.is_path(),
                 "`unless`, `itself` and `recursive` need `command` or a path",
+            ),
+            (
+                self.recipe.is_some() && (is_deny || !self.is_structured()),
+                "`recipe` is for an ask or allow rule with `command` or `script`",
             ),
             (self.whole_type && !self.is_path(), "`whole_type` needs `read`, `write` or `delete`"),
             (!self.script_arguments.is_empty() && self.script.is_empty(), "`script_arguments` needs `script`"),

@@ -36,7 +36,7 @@ pub fn of_part(context: &MatchContext, prepared: &PreparedPart, earlier: &[Optio
             return Some(allowed);
         }
     }
-    first_allow(context, &prepared.positions, |rule| context.allows(rule, prepared))
+    first_allow(context, &prepared.positions, |rule| rule.spec.recipe.is_none() && context.allows(rule, prepared))
 }
 
 /// Allowing a program whose purpose is to write, such as `mkdir`, covers its operands in the workspace and the temp
@@ -58,7 +58,7 @@ fn reads_need_a_rule(context: &MatchContext) -> bool {
     first_allow(context, &[], |rule| !rule.spec.read.is_empty() && context.is_about(rule)).is_some()
 }
 
-fn first_allow(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
+pub fn first_allow(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
     let mut allows = context.policy.candidates(positions, true);
     let found = allows.find(|allow| matches(allow.rule) && allow.rule_set.effect_of(allow.rule).is_some())?;
     Some(Ruling::by_rule(found.rule, Decision::Allow))

@@ -9,7 +9,7 @@ use crate::policy::Rule;
 pub enum JudgingMode {
     /// What the agent itself asks for. The whole policy applies.
     Direct,
-    /// A line of a script that the request runs, such as those of `job.sh` in `bash job.sh`.
+    /// A line of a script or a recipe that the request runs, such as those of `job.sh` in `bash job.sh`.
     Script,
     /// A request made under a command that was already let through, such as the `sh -c` with which `make` runs a recipe.
     Nested,
@@ -41,7 +41,8 @@ impl JudgingMode {
         match self {
             Self::Direct => true,
             // A deny rule that was softened to ask still applies, except to reads: scripts load `.env` all the time.
-            Self::Script => rule.effect == Decision::Deny && !part.is_some_and(is_read),
+            Self::Script if rule.effect == Decision::Deny => !part.is_some_and(is_read),
+            Self::Script => rule.spec.recipe.is_some(),
             Self::Nested => false,
         }
     }

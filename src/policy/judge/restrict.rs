@@ -3,8 +3,9 @@
 use super::JudgingMode;
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
+use crate::model::schema::RecipeScope;
 use crate::policy::matching::{MatchContext, PreparedPart};
-use crate::policy::{Match, Rule, Ruling};
+use crate::policy::{Layer, Match, Rule, Ruling};
 
 /// The first rule of each kind, in the order in which rules are reported.
 #[derive(Default)]
@@ -15,10 +16,20 @@ pub struct Restrictions<'a> {
     possible: Option<&'a Rule>,
 }
 
-pub fn find<'a>(context: &MatchContext<'a>, prepared: &'a PreparedPart, mode: JudgingMode) -> Restrictions<'a> {
+/// `is_lifted` says whether an ask does not count for this part. It has no say on a managed rule.
+pub fn find<'a>(
+    context: &MatchContext<'a>,
+    prepared: &'a PreparedPart,
+    mode: JudgingMode,
+    is_lifted: impl Fn(&Rule) -> bool,
+) -> Restrictions<'a> {
     let mut found = Restrictions::default();
     for candidate in context.policy.candidates(&prepared.positions, false) {
         let rule = candidate.rule;
+        let in_scope = |scope| scope == RecipeScope::Line && prepared.part.recipe.is_some();
+        if !rule.spec.recipe.is_none_or(in_scope) {
+            continue;
+        }
         let matched = context.restricts(rule, prepared);
         if matched == Match::No {
             continue;
@@ -31,7 +42,10 @@ pub fn find<'a>(context: &MatchContext<'a>, prepared: &'a PreparedPart, mode: Ju
             found.deny = Some(rule);
             break;
         } else if mode.heeds_ask(rule, Some(prepared.part)) {
-            found.ask.get_or_insert(rule);
+            let is_managed = candidate.rule_set.layer == Layer::Managed;
+            if is_managed || !is_lifted(rule) {
+                found.ask.get_or_insert(rule);
+            }
         }
     }
     found

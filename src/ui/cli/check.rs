@@ -78,6 +78,8 @@ struct PartReport<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     words: Option<Vec<String>>,
     span: [usize; 2],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recipe: Option<Value>,
     decision: Decision,
     rule: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -181,6 +183,9 @@ impl<'a> Report<'a> {
                 words: words_of(part).filter(|_| masked.is_none()),
                 resolved: resolved(part, masked),
                 span: [part.span.start, part.span.end],
+                recipe: part.recipe.as_ref().map(|line| {
+                    json!({"task": redact(&line.task), "file": redact(&line.file), "line": line.line, "text": redact(&line.text)})
+                }),
                 decision: ruling.decision,
                 rule: &ruling.rule,
                 reason: ruling.reason.as_deref().map(redact),
