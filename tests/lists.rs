@@ -41,7 +41,9 @@ fn a_description_can_use_a_list() {
 
 #[test]
 fn only_what_has_the_shape_of_a_name_is_a_reference() {
-    for text in ["@scope/pkg", "@angular/*", "@data.json", "@Test", "@@version", "@1", "@", "a@latest"] {
+    for text in
+        ["@scope/pkg", "@angular/*", "@data.json", "@Test", "@@version", "@1", "@", "a@latest", "@latest", "@generated"]
+    {
         let sandbox = Sandbox::with_policy(&format!("[[deny]]\ncontains = '{text}'"));
         assert_statuses(&sandbox, &[(&format!("mark '{text}'"), 4), ("mark version", 3)]);
     }
@@ -63,8 +65,8 @@ fn a_slip_about_a_list_is_an_error_at_its_line() {
     let faults = [
         ("[[allow]]\ncommand = 'make'\nunless = [\n'@consequental']", ":4", "did you mean `@consequential`?"),
         ("lists.our-tasks = 'a'\n[[deny]]\nexact = '@our-task'", ":3", "did you mean `@our-tasks`?"),
-        ("[[deny]]\ncontains = '@latest'", ":2", "{ literal = \"@latest\" }"),
-        ("[[deny]]\ncontains = '@generated'", ":2", "{ literal = \"@generated\" }"),
+        ("lists.a = 'b'\n[[deny]]\ncontains = '@latest'", ":3", "{ literal = \"@latest\" }"),
+        ("[[deny]]\nwrite = '@generated-file'", ":2", "did you mean `@generated-files`?"),
         ("[lists]\nunused = ['@nothing']", ":2", "no list named `nothing`"),
         ("[lists]\na = '@b'\nb = '@a'", "", "includes itself"),
         ("[lists]\na = []", ":2", "is empty"),

@@ -61,6 +61,7 @@ impl PolicyFile {
         let mut table = document.versioned_table(VERSION)?;
         check_layout(table.get_ref(), document)?;
         let mut lists = Lists::new(built_in::list);
+        lists.is_text = is_plausible_text;
         let expanded = lists.define(table.get_ref()).and_then(|()| lists.expand(table.get_mut()));
         expanded.map_err(|error| explain(&error, &lists, document))?;
         document.decode(table)
@@ -172,5 +173,15 @@ impl TryFrom<String> for Fallback {
         found.ok_or_else(|| {
             format!("unknown default `{name}`, expected `ask`, `allow`, `deny`, `allow-all` or `deny-all`")
         })
+    }
+}
+
+/// A file that defines no list can well mean `contains = "@latest"` or `write = "@types"` as they stand. A glob that is
+/// nearly a built-in list's name is a slip, which would leave a deny rule matching nothing.
+fn is_plausible_text(key: &str, name: &str) -> bool {
+    match key {
+        "contains" | "regex" | "input" => true,
+        "read" | "write" | "delete" | "paths" | "script" => nearest(name, built_in::list_names()).is_none(),
+        _ => false,
     }
 }

@@ -40,6 +40,8 @@ type Value<'a> = Spanned<DeValue<'a>>;
 pub struct Lists {
     own: BTreeMap<String, Vec<Spanned<Item>>>,
     built_in: fn(&str) -> Option<Vec<String>>,
+    /// Given a key and a name that no list has, whether `@name` is text there. Otherwise it is an error.
+    pub is_text: fn(&str, &str) -> bool,
 }
 
 enum Item {
@@ -70,11 +72,15 @@ fn is_list_name(name: &str) -> bool {
 
 impl Lists {
     pub fn new(built_in: fn(&str) -> Option<Vec<String>>) -> Self {
-        Self { own: BTreeMap::new(), built_in }
+        Self { own: BTreeMap::new(), built_in, is_text: |_, _| false }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.own.keys().map(String::as_str)
+    }
+
+    fn is_text_under(&self, key: &str, name: &str) -> bool {
+        self.own.is_empty() && (self.built_in)(name).is_none() && (self.is_text)(key, name)
     }
 
     /// Adds the lists in the `[lists]` table of `file`.
@@ -108,7 +114,7 @@ impl Lists {
         for (key, value) in file.iter_mut() {
             match (key.get_ref().as_ref(), value.get_mut()) {
                 (LISTS_TABLE, DeValue::Table(lists)) => {
-                    lists.iter_mut().try_for_each(|(_, list)| expansion.replace_references(list))?;
+                    lists.iter_mut().try_for_each(|(_, list)| expansion.replace_references(LISTS_TABLE, list))?;
                 }
                 (key, tables) if ENTRY_TABLES.contains(&key) => expansion.descend(tables)?,
                 _ => {}
@@ -135,7 +141,7 @@ impl Expansion<'_> {
             DeValue::Table(table) => {
                 for (key, value) in table.iter_mut() {
                     if !KEYS_WITHOUT_LISTS.contains(&key.get_ref().as_ref()) {
-                        self.replace_references(value)?;
+                        self.replace_references(key.get_ref(), value)?;
                         self.descend(value.get_mut())?;
                     }
                 }
@@ -145,13 +151,17 @@ impl Expansion<'_> {
         }
     }
 
-    fn replace_references(&mut self, value: &mut Value) -> Result<(), ListError> {
+    fn replace_references(&mut self, key: &str, value: &mut Value) -> Result<(), ListError> {
         let items = one_or_many(value);
         if !items.iter().any(|item| reference(item).is_some() || literal(item).is_some()) {
             return Ok(());
         }
         let mut expanded = DeArray::new();
         for item in items {
+            if reference(item).is_some_and(|name| self.lists.is_text_under(key, name)) {
+                expanded.push(item.clone());
+                continue;
+            }
             let mut texts = Vec::new();
             self.add_texts(&list_item(item)?, &mut texts)?;
             for text in texts {
