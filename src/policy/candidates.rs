@@ -28,8 +28,10 @@ impl Policy {
                     all.extend(rules.iter().map(|rule| (Candidate { rule, rule_set }, rule_set.origin.as_str())))
                 }
                 Rules::Packs(prefix) => {
-                    let packed = built_in::rules().iter().filter(|packed| is_in(packed.pack, prefix));
-                    all.extend(packed.map(|packed| (Candidate { rule: Rule::packed(packed), rule_set }, packed.pack)));
+                    let packed = built_in::rules().iter().filter(|packed| is_in(packed.pack(), prefix));
+                    all.extend(
+                        packed.map(|packed| (Candidate { rule: Rule::packed(packed), rule_set }, packed.pack())),
+                    );
                 }
             }
         }
@@ -50,7 +52,7 @@ impl Policy {
                 Rules::Packs(prefix) => ([].as_slice(), prefix.as_str(), positions),
             };
             let packed = positions.iter().filter_map(|position| built_in::rules().get(*position));
-            let packed = packed.filter(move |packed| is_wanted(packed.effect) && is_in(packed.pack, prefix));
+            let packed = packed.filter(move |packed| is_wanted(packed.effect) && is_in(packed.pack(), prefix));
             let own = own.iter().filter(move |rule| is_wanted(rule.effect));
             own.chain(packed.map(Rule::packed)).map(move |rule| Candidate { rule, rule_set })
         })
