@@ -85,6 +85,9 @@ impl StructuredMatcher {
             let found = shape.compare(invocation);
             if found > best && has_nothing_else(shape.arguments()) {
                 best = found;
+            } else if found == Match::Yes && self.is_broad && invocation.open_flags {
+                // What `only` does not list may be a listed option that is partly computed, or that option's value.
+                best = best.max(Match::Maybe);
             }
         }
         best
