@@ -2,6 +2,7 @@
 
 mod budget;
 mod file_view;
+pub mod git;
 pub mod programs;
 mod recipes;
 pub mod shell;

@@ -84,7 +84,7 @@ pub fn parts(request: &Request, site: &Site, catalog: &Catalog) -> Vec<Part> {
 }
 
 fn part(typed: &str, scrutiny: Scrutiny, action: Action) -> Part {
-    Part { span: 0..0, typed: typed.into(), scrutiny, action, recipe: None }
+    Part { span: 0..0, typed: typed.into(), scrutiny, action, recipe: None, loss: None }
 }
 
 fn files<'a>(request: &'a Request, tool: &'a ToolDescription) -> Vec<(Access, &'a str)> {

@@ -14,7 +14,7 @@ use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::{Request, SHELL};
 use crate::model::schema::{RuleSpec, Strings};
-use crate::model::site::{self, DESCRIBED_HOME, DESCRIBED_WORKSPACE, Described, DescribedDisk, Site};
+use crate::model::site::{self, Committed, DESCRIBED_HOME, DESCRIBED_WORKSPACE, Described, DescribedDisk, Site};
 use crate::policy::{Policy, Rule, Rules};
 
 const VERSION: u32 = 1;
@@ -46,6 +46,9 @@ struct Cases {
     files: BTreeMap<String, String>,
     /// The target of each symbolic link.
     links: BTreeMap<String, String>,
+    /// The files of the checkout's one commit. They are on the disk too, unless `files` gives them other content.
+    committed: BTreeMap<String, String>,
+    branch: Option<String>,
     env: BTreeMap<String, String>,
     allow: Strings,
     ask: Strings,
@@ -86,13 +89,25 @@ pub fn check_built_in_rules(policy: &Policy, tally: &mut Tally) {
 }
 
 fn check_rule(policy: &Policy, rule: &Rule, examples: &RuleSpec, place: impl Fn() -> String, tally: &mut Tally) {
+    let site = example_site(rule);
     for (texts, should_match) in [(&examples.examples, true), (&examples.counterexamples, false)] {
         for text in texts.strs() {
-            let matches = policy.rule_matches(rule, &example_request(policy, rule, text), &Site::imaginary());
+            let matches = policy.rule_matches(rule, &example_request(policy, rule, text), &site);
             let verb = if should_match { "does not match" } else { "should not match" };
             tally.record(matches == should_match, || format!("{}: {verb} `{text}`", place()));
         }
     }
+}
+
+/// A rule that needs git's state gets a repository on `main`, with nothing to lose.
+fn example_site(rule: &Rule) -> Site {
+    let needs_state = !rule.spec.loss.is_empty() && rule.spec.loss.strs().all(|level| level != "unknown");
+    if !needs_state && rule.spec.branch.is_empty() {
+        return Site::imaginary();
+    }
+    let mut disk = DescribedDisk::default();
+    disk.commit(Committed { branch: "main".into(), files: BTreeMap::new() });
+    Site::described(disk, BTreeMap::new())
 }
 
 /// An example is a command. For a rule on another tool it is the call's arguments as JSON, or the text of one.
@@ -168,6 +183,11 @@ impl Cases {
         let files = self.files.iter().map(|(path, content)| (path, file(path, content)));
         let links = self.links.iter().map(|(path, target)| (path, Described::Link(target.clone())));
         let mut disk = DescribedDisk::default();
+        if !self.committed.is_empty() || self.branch.is_some() {
+            let absolute = |path| site::lexical(DESCRIBED_WORKSPACE, path).encoded().to_owned();
+            let files = self.committed.iter().map(|(path, content)| (absolute(path), content.clone())).collect();
+            disk.commit(Committed { branch: self.branch.clone().unwrap_or_else(|| "main".into()), files });
+        }
         for (path, entry) in files.chain(links) {
             let absolute = match path.strip_prefix("~/") {
                 Some(in_home) => site::lexical(DESCRIBED_HOME, in_home),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::loss::DestroyedFile;
 use super::parts::{Action, FileAccess, Invocation, Part};
 
 /// Every part of a request, in the order in which bash would reach them.
@@ -24,6 +25,14 @@ impl Analysis {
             Action::Run(invocation) => Some(&**invocation),
             _ => None,
         })
+    }
+
+    /// The files that its recursive deletes and git discards destroy, whatever the verdict. Each part's `loss` says
+    /// whether its list is whole.
+    #[cfg_attr(not(test), expect(dead_code, reason = "nothing saves these files yet"))]
+    pub fn destroyed_files(&self) -> impl Iterator<Item = &DestroyedFile> {
+        let commands = self.parts.iter().filter(|part| matches!(part.action, Action::Run(_)));
+        commands.filter_map(|part| part.loss.as_deref()).flat_map(|loss| &loss.files)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &FileAccess> {

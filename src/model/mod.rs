@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod built_in;
 pub mod decision;
+pub mod loss;
 pub mod parts;
 pub mod recipe;
 pub mod request;

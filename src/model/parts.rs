@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::loss::Loss;
 use super::recipe::{RecipeLine, TaskRun};
 use super::site::{self, Disk, Links};
 use super::text::{Text, TextBuf};
@@ -20,6 +21,8 @@ pub struct Part {
     pub action: Action,
     /// The line of a task's recipe that it comes from.
     pub recipe: Option<Rc<RecipeLine>>,
+    /// What a recursive delete or a git discard in the workspace destroys. The command shares it with its deletes.
+    pub loss: Option<Rc<Loss>>,
 }
 
 /// Which rules a part must face, from the fewest to all.
@@ -113,6 +116,16 @@ pub struct Invocation {
     pub has_doubtful_wrapper: bool,
     /// Why only a pattern that spells out its assignments can allow it, as for `LD_PRELOAD=x ls`.
     pub unsafe_assignment: Option<String>,
+    /// For a git command, the changes of branch that the request makes before it.
+    pub switches: Vec<Switch>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Switch {
+    /// `None` if it cannot be told.
+    pub branch: Option<String>,
+    /// The command after it runs only if it has succeeded.
+    pub is_certain: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -68,7 +68,8 @@ impl<'a> Judge<'a> {
         }
         let mut judged = Vec::new();
         for (part, ruling) in self.analysis.parts.iter().zip(self.rulings) {
-            if let Some(ruling) = ruling {
+            if let Some(mut ruling) = ruling {
+                name_loss(&mut ruling, part, self.context.site);
                 judged.push(JudgedPart { part: Rc::clone(part), ruling });
             }
         }
@@ -142,6 +143,16 @@ impl<'a> Judge<'a> {
         parts.get(line.runner).is_some_and(|runner| recipes::is_vouched_for(context, runner))
             || (rule.spec.recipe.is_some() && is_allowed().is_some())
     }
+}
+
+/// A part that does not pass says what it would destroy, before any advice.
+fn name_loss(ruling: &mut Ruling, part: &Part, site: &Site) {
+    let Some(loss) = part.loss.as_ref().filter(|_| ruling.decision != Decision::Allow) else { return };
+    let Some(sentence) = loss.sentence(&site.cwd) else { return };
+    ruling.reason = Some(match ruling.reason.take() {
+        Some(reason) => format!("{sentence} {reason}"),
+        None => sentence,
+    });
 }
 
 impl Policy {

@@ -8,6 +8,7 @@ use super::{Match, Policy, candidates};
 use crate::analysis::tools;
 use crate::base::wildcard;
 use crate::model::decision::Decision;
+use crate::model::loss::Loss;
 use crate::model::parts::{Action, Invocation, Part, Scrutiny};
 use crate::model::request::{Request, SHELL};
 use crate::model::site::Site;
@@ -77,7 +78,7 @@ impl<'a> MatchContext<'a> {
     /// Whether a deny or ask rule matches the part.
     pub fn restricts(&self, rule: &Rule, prepared: &PreparedPart) -> Match {
         match (&rule.matcher, &prepared.part.action) {
-            _ if !self.is_about(rule) => Match::No,
+            _ if !self.is_about(rule) || !has_wanted_loss(rule, prepared.part) => Match::No,
             (_, Action::Call) => rule.matches_call(self.request, &self.policy.catalog).into(),
             (Matcher::Path(paths), Action::File(file)) => paths.restricts(file, self.site),
             (Matcher::All, Action::Run(_)) => Match::Yes,
@@ -97,7 +98,7 @@ impl<'a> MatchContext<'a> {
     /// Whether an allow rule matches the part. It must do so for certain.
     pub fn allows(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
         match (&rule.matcher, &prepared.part.action) {
-            _ if !self.is_about(rule) => false,
+            _ if !self.is_about(rule) || !has_wanted_loss(rule, prepared.part) => false,
             (_, Action::Call) => rule.matches_call(self.request, &self.policy.catalog),
             (Matcher::Path(paths), Action::File(file)) => paths.allows(file, self.site),
             (Matcher::Structured(structured), Action::Run(invocation)) => {
@@ -145,6 +146,10 @@ impl<'a> MatchContext<'a> {
         let Some(described) = self.policy.catalog.own_tool(tool) else { return false };
         rule.is_about(None, tool) && argument.is_none_or(|name| described.shell.strs().any(|own| own == name))
     }
+}
+
+fn has_wanted_loss(rule: &Rule, part: &Part) -> bool {
+    rule.spec.loss.is_empty() || rule.spec.loss.strs().any(|level| level == Loss::level(part.loss.as_deref()))
 }
 
 /// Whether the part runs no program, and the rule names every variable that it sets.

@@ -120,7 +120,7 @@ fn bad_name_or_glob(spec: &RuleSpec) -> Option<String> {
     } else if spec.id.as_ref().is_some_and(|id| id.contains('*')) {
         return Some("an `id` cannot hold `*`".into());
     }
-    let mut glob_lists = vec![&spec.read, &spec.write, &spec.delete, &spec.paths, &spec.script];
+    let mut glob_lists = vec![&spec.read, &spec.write, &spec.delete, &spec.paths, &spec.script, &spec.branch];
     // In a rule on commands, `unless` holds flags and words instead.
     if spec.is_path() {
         glob_lists.push(&spec.unless);

@@ -82,8 +82,12 @@ impl Reader<'_> {
                 }
                 Effect::Moved(path) => self.touch(path, Touch { recursive: true, moves: true, ..write }, span),
                 Effect::Discards(path) => {
-                    let delete = Touch { access: Access::Delete, writer: None, ..write };
-                    if self.exists(path) { self.touch(path, delete, span) } else { Vec::new() }
+                    // `git checkout .` overwrites the workspace's files, and leaves the checkout itself there.
+                    let is_root = |path: &FilePath| self.site.workspace_roots().any(|root| path.real == root);
+                    let access =
+                        if self.locate(path, true).iter().any(is_root) { Access::Write } else { Access::Delete };
+                    let discard = Touch { access, writer: None, ..write };
+                    if self.exists(path) { self.touch(path, discard, span) } else { Vec::new() }
                 }
                 Effect::Folder(path) => {
                     let paths = self.touch(path, write, span);

@@ -17,6 +17,7 @@ impl Reader<'_> {
         let mut failed = self.state.clone();
         for chain in list {
             self.state.merge(&failed);
+            self.is_unordered |= chain.background;
             failed = match chain.background {
                 true => self.in_subshell(|reader| reader.chain(chain)),
                 false => self.chain(chain),
@@ -180,6 +181,7 @@ impl Reader<'_> {
 
     /// Reads a loop's body until another round would show nothing new.
     fn repeat(&mut self, round: impl Fn(&mut Self)) {
+        self.is_unordered = true;
         while self.budget.spend(0) {
             let before = self.state.clone();
             self.catching_jumps(&round);

@@ -46,6 +46,7 @@ impl Reader<'_> {
             has_doubtful_wrapper: false,
             unsafe_assignment: launch.assigned.caveat(),
             paths: Vec::new(),
+            switches: Vec::new(),
         }
     }
 

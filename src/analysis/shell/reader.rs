@@ -13,6 +13,7 @@ use super::state::{POSITIONAL, State};
 use super::traps::Trap;
 use crate::analysis::budget::Budget;
 use crate::analysis::file_view::FileView;
+use crate::analysis::git;
 use crate::analysis::programs::Catalog;
 use crate::analysis::recipes::Step;
 use crate::analysis::syntax::{Doubt, Span};
@@ -46,6 +47,8 @@ pub struct Reader<'a> {
     pub open_steps: Vec<Step>,
     pub read_only: HashSet<String>,
     pub traps: Vec<Trap>,
+    /// A loop or a background job may run a part before one that was read earlier.
+    pub is_unordered: bool,
 }
 
 /// A text that is being read: the request's command, or code found inside it.
@@ -99,6 +102,7 @@ impl<'a> Reader<'a> {
             open_steps: Vec::new(),
             read_only: HashSet::new(),
             traps: Vec::new(),
+            is_unordered: false,
         }
     }
 
@@ -129,6 +133,7 @@ impl<'a> Reader<'a> {
         start(&mut self, args.iter().copied().map(Word::new).collect());
         self.finish_shell(0);
         self.uncalled_functions();
+        git::add_state(&mut self.parts, &self.source.text, self.is_unordered, self.site);
         self.into_parts()
     }
 
@@ -136,7 +141,7 @@ impl<'a> Reader<'a> {
     fn into_parts(mut self) -> Vec<Part> {
         if let Some(limit) = self.budget.exceeded() {
             let (typed, action) = ("the rest of the command".into(), Action::Unknown(limit.exceeded()));
-            self.parts.push(Part { span: 0..0, typed, scrutiny: Scrutiny::Full, action, recipe: None });
+            self.parts.push(Part { span: 0..0, typed, scrutiny: Scrutiny::Full, action, recipe: None, loss: None });
         }
         self.parts
     }
@@ -161,6 +166,7 @@ impl<'a> Reader<'a> {
                 scrutiny,
                 action,
                 recipe: self.source.recipe.clone(),
+                loss: None,
             });
         }
         self.parts.len().saturating_sub(1)

@@ -54,9 +54,11 @@ pub struct RuleSpec {
     #[serde(alias = "unless-sql")]
     pub unless_sql: Strings,
     pub input: Strings,
+    pub branch: Strings,
 
     pub unless: Strings,
     pub recursive: Option<bool>,
+    pub loss: Strings,
 }
 
 /// How bad it is to run what a deny rule matches. A policy's `soften_up_to` makes the milder rules ask instead.
@@ -92,7 +94,7 @@ impl RuleSpec {
 
     pub fn is_structured(&self) -> bool {
         any_given(&[&self.command, &self.paths, &self.script, &self.sets, &self.fed_by, &self.code_from])
-            || any_given(&[&self.sql, &self.input])
+            || any_given(&[&self.sql, &self.input, &self.branch])
     }
 
     /// Why the keys make no sense together, if they do not.
@@ -123,6 +125,12 @@ impl RuleSpec {
                 self.recipe.is_some() && (is_deny || !self.is_structured()),
                 "`recipe` is for an ask or allow rule with `command` or `script`",
             ),
+            (!self.loss.is_empty() && !self.is_structured() && !self.is_path(), "`loss` needs `command` or a path"),
+            (
+                self.loss.strs().any(|level| !["none", "unknown", "found"].contains(&level)),
+                "`loss` takes \"none\", \"unknown\" and \"found\"",
+            ),
+            (self.branch.strs().any(|glob| glob.trim().is_empty()), "a `branch` of this rule is empty"),
             (self.whole_type && !self.is_path(), "`whole_type` needs `read`, `write` or `delete`"),
             (!self.script_arguments.is_empty() && self.script.is_empty(), "`script_arguments` needs `script`"),
             (self.is_structured() && !on_shell, "`command` is for the shell; match other tools with a text pattern"),

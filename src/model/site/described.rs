@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::disk::{Disk, FileKind, FolderEntry, Link};
-use super::{Links, is_within, resolve};
+use super::repository::{Committed, DescribedRepository, Repository};
+use super::{DESCRIBED_WORKSPACE, Links, Site, is_within, resolve};
 
 /// Every machine has these, and commands change into them.
 const SYSTEM_FOLDERS: [&str; 8] = ["/", "/dev", "/etc", "/opt", "/tmp", "/usr", "/var", "/var/tmp"];
@@ -12,6 +13,7 @@ const SYSTEM_FOLDERS: [&str; 8] = ["/", "/dev", "/etc", "/opt", "/tmp", "/usr", 
 pub struct DescribedDisk {
     /// By absolute path, with every folder above each.
     entries: BTreeMap<String, Described>,
+    committed: Option<Committed>,
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +32,13 @@ impl DescribedDisk {
             self.entries.entry(folder.into()).or_insert(Described::Folder);
         }
         self.entries.insert(path.into(), entry);
+    }
+
+    /// Makes the workspace a repository, and checks its files out.
+    pub fn commit(&mut self, committed: Committed) {
+        self.add(&format!("{DESCRIBED_WORKSPACE}/.git"), Described::Folder);
+        committed.files.iter().for_each(|(path, content)| self.add(path, Described::File(content.clone())));
+        self.committed = Some(committed);
     }
 
     fn at(&self, path: &str) -> Option<&Described> {
@@ -67,6 +76,11 @@ impl Disk for DescribedDisk {
             Described::File(content) => Some(content.bytes().take(most).collect()),
             Described::Folder | Described::Link(_) => None,
         }
+    }
+
+    fn repository<'a>(&'a self, root: &str, _: &Site) -> Option<Box<dyn Repository + 'a>> {
+        let committed = self.committed.as_ref().filter(|_| root == DESCRIBED_WORKSPACE)?;
+        Some(Box::new(DescribedRepository { committed, disk: self }))
     }
 
     /// Nobody describes a whole machine, so the system's own files are always taken to be there.

@@ -4,6 +4,9 @@ use std::fmt::Debug;
 use std::fs::{self, File, FileType};
 use std::io::{ErrorKind, Read};
 
+use super::Site;
+use super::repository::{RealRepository, Repository};
+
 /// All that the analysis and the rules know of files. Paths are absolute.
 ///
 /// A request is judged on the [`RealDisk`]. A case file brings a described one, so that it means the same on every machine.
@@ -19,6 +22,9 @@ pub trait Disk: Debug + Send + Sync {
 
     /// Up to `most` bytes from the start of a plain file.
     fn read(&self, path: &str, most: usize) -> Option<Vec<u8>>;
+
+    /// The git repository whose working tree starts at `root`, if it can be read.
+    fn repository<'a>(&'a self, root: &str, site: &Site) -> Option<Box<dyn Repository + 'a>>;
 
     /// Whether the disk says what lies below `root`. It does not for a checkout on another machine, as when `check` or
     /// `replay` is given a directory that does not exist here. Every folder and protected file is then taken to be there.
@@ -58,6 +64,10 @@ pub struct FolderEntry {
 pub struct RealDisk;
 
 impl Disk for RealDisk {
+    fn repository<'a>(&'a self, root: &str, site: &Site) -> Option<Box<dyn Repository + 'a>> {
+        Some(Box::new(RealRepository::at(root, site)?))
+    }
+
     fn kind(&self, path: &str) -> Option<FileKind> {
         Some(fs::metadata(path).ok()?.file_type().into())
     }

@@ -14,13 +14,15 @@ use crate::base::folders;
 mod described;
 mod disk;
 mod glob;
+mod repository;
 mod resolve;
 mod sketch;
 mod workspace;
 
 pub use described::{Described, DescribedDisk};
-pub use disk::{Disk, FileKind, RealDisk};
+pub use disk::{Disk, FileKind, Link, RealDisk};
 pub use glob::Glob;
+pub use repository::{Committed, Head, Pathspecs, Repository, TrackedFile};
 pub use resolve::{Links, is_within, lexical, resolve};
 pub use sketch::Sketch;
 

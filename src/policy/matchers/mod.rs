@@ -3,6 +3,7 @@
 //! A deny or ask rule is *broad*: it matches any spelling, and says "maybe" where a computed word could complete it. An
 //! allow rule matches only what is certain.
 
+mod branch;
 mod command_pattern;
 mod exceptions;
 pub mod lazy_regex;

@@ -4,7 +4,7 @@ use super::exceptions::{Only, Unless};
 use super::lazy_regex::LazyRegex;
 use super::shape::{Arguments, Shape};
 use super::sql::SqlMatcher;
-use super::{paths, script_arguments, text};
+use super::{branch, paths, script_arguments, text};
 use crate::base::wildcard;
 use crate::model::parts::{FilePath, Invocation};
 use crate::model::schema::RuleSpec;
@@ -28,6 +28,7 @@ pub struct StructuredMatcher {
     code_from: Vec<String>,
     sql: Option<SqlMatcher>,
     input: Vec<LazyRegex>,
+    branch: Vec<String>,
     is_broad: bool,
 }
 
@@ -47,6 +48,7 @@ impl StructuredMatcher {
             code_from: with_any_arguments(&spec.code_from),
             sql: SqlMatcher::new(spec),
             input: spec.input.strs().map(|pattern| LazyRegex::new(pattern, false)).collect(),
+            branch: spec.branch.to_vec(),
             is_broad,
         }
     }
@@ -66,7 +68,8 @@ impl StructuredMatcher {
         if found == Match::No || self.unless.lifts_rule(invocation, site) {
             return Match::No;
         }
-        if self.holds_for_known_text(invocation, site) {
+        found = found.min(branch::compare(&self.branch, invocation, self.is_broad, site));
+        if found == Match::No || self.holds_for_known_text(invocation, site) {
             return found;
         }
         // `psql -c "DR${x}OP TABLE t"` drops the table if `$x` is empty.

@@ -17,7 +17,8 @@ use crate::model::site::Site;
 use crate::policy::{Policy, Rule};
 use crate::settings::Settings;
 
-const MATCHERS: [&str; 8] = ["exact", "starts_with", "contains", "regex", "read", "write", "delete", "all"];
+const MATCHERS: [&str; 10] =
+    ["exact", "starts_with", "contains", "regex", "read", "write", "delete", "command", "branch", "all"];
 
 /// Add, remove and list a policy's rules
 #[derive(Args)]
@@ -114,6 +115,12 @@ struct Matcher {
     /// It deletes such a path
     #[arg(long, value_name = "GLOB")]
     delete: Vec<String>,
+    /// It has this shape, however it is spelled: 'git push --force'
+    #[arg(long, value_name = "SHAPE")]
+    command: Vec<String>,
+    /// It is a git command that changes such a branch, or pushes to it
+    #[arg(long, value_name = "GLOB")]
+    branch: Vec<String>,
     /// Every call of the tool or server, or of the shell if neither is named
     #[arg(long)]
     all: bool,
@@ -152,6 +159,8 @@ impl Matcher {
             read: Strings(self.read),
             write: Strings(self.write),
             delete: Strings(self.delete),
+            command: Strings(self.command),
+            branch: Strings(self.branch),
             all: self.all,
             argument: self.argument,
             ..self.target.spec()
