@@ -5,11 +5,13 @@ use crate::audit::DecidedBy;
 use crate::base::display::{escaped, one_line, shortened};
 use crate::call::Evaluation;
 use crate::model::parts::Action;
+use crate::policy::Basis;
 use crate::redaction::redact;
 
 /// The model wrote the command, so the start of a long part is enough to point at it.
 const LONGEST_PART: usize = 300;
 const NO_DETOUR: &str = "Do not try to reach the same effect another way.";
+const TAKE_ADVICE: &str = "If this names a safer way, take it.";
 
 pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> String {
     let why = resolution.reason.as_deref().unwrap_or_default();
@@ -20,13 +22,17 @@ pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> Strin
         _ if why.is_empty() => format!("denied by {who}"),
         _ => format!("denied by {who}, who says: {why}"),
     };
+    // A rule's reason or a person's message mostly says what to do instead, which the model must be free to follow.
+    let ruling = &evaluation.verdict.ruling;
+    let has_advice = !why.is_empty() || (ruling.basis == Basis::Rule && ruling.reason.is_some());
+    let guidance = if has_advice { TAKE_ADVICE } else { NO_DETOUR };
     let next = match &resolution.next_step {
-        NextStep::None => format!("{NO_DETOUR} If it is needed, tell the user and let them decide."),
+        NextStep::None => format!("{guidance} If the call itself is needed, tell the user and let them decide."),
         NextStep::Retry => "Retry it to ask again.".into(),
         NextStep::Approve(id) => {
             format!("Ask the user to run `vetsh approve {id}` in their own terminal, then retry it unchanged.")
         }
-        NextStep::Lift(id) => format!("It stays denied until the user runs `vetsh grants lift {id}`. {NO_DETOUR}"),
+        NextStep::Lift(id) => format!("It stays denied until the user runs `vetsh grants lift {id}`. {guidance}"),
     };
     format!("vetsh: {}\n{}Nothing was run. {next}", shown(&headline), explanation(evaluation))
 }

@@ -95,6 +95,14 @@ impl<'a> MatchContext<'a> {
         }
     }
 
+    /// Whether a rule that restricts the part does so only for a place that lies inside the part's tree.
+    pub fn protects_only_inside(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
+        match (&rule.matcher, &prepared.part.action) {
+            (Matcher::Path(paths), Action::File(file)) => file.recursive && !paths.names(file, self.site),
+            _ => false,
+        }
+    }
+
     /// Whether an allow rule matches the part. It must do so for certain.
     pub fn allows(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
         match (&rule.matcher, &prepared.part.action) {

@@ -15,22 +15,24 @@ pub fn verdict(context: &MatchContext, mut parts: Vec<JudgedPart>, mode: Judging
         on_whole.push(without_parts(context.policy, mode));
     }
     remove_repeats(&mut parts);
+    let may_ask = context.policy.may_ask();
     let rulings = parts.iter().map(|judged| &judged.ruling).chain(&on_whole);
     // `max_by_key` takes the last of equals, and the first is the one to report.
-    let strictest = rulings.rev().max_by_key(|ruling| strictness(ruling)).cloned();
+    let strictest = rulings.rev().max_by_key(|ruling| strictness(ruling, may_ask)).cloned();
     let ruling = strictest.unwrap_or_else(|| without_parts(context.policy, mode));
     let mut verdict = Verdict { ruling, parts };
-    if !context.policy.may_ask() {
+    if !may_ask {
         verdict.deny_what_asks();
     }
     verdict
 }
 
 /// A deny rule ranks first: for `unknown-tool; rm -rf ~` under `default = "deny"`, the rule on `rm` says more than the
-/// default does.
-fn strictness(ruling: &Ruling) -> (bool, Decision, u8) {
+/// default does. Where nobody can be asked, an ask is a denial too, and so an ask rule's advice comes before the default.
+fn strictness(ruling: &Ruling, may_ask: bool) -> (bool, Decision, u8) {
     let is_deny_rule = ruling.decision == Decision::Deny && ruling.basis == Basis::Rule;
-    (is_deny_rule, ruling.decision, ruling.weight())
+    let decision = if ruling.decision == Decision::Ask && !may_ask { Decision::Deny } else { ruling.decision };
+    (is_deny_rule, decision, ruling.weight())
 }
 
 /// Deny and ask patterns are also tried on the command as typed, where they can span parts: `contains = "| sh"`.

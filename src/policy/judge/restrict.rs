@@ -24,6 +24,8 @@ pub fn find<'a>(
     is_lifted: impl Fn(&Rule) -> bool,
 ) -> Restrictions<'a> {
     let mut found = Restrictions::default();
+    // `rm -rf /` also takes `/dev/sda`, but the rule on `/` says more, so these are reported only for want of another.
+    let (mut deny_inside, mut ask_inside) = (None, None);
     for candidate in context.policy.candidates(&prepared.positions, false) {
         let rule = candidate.rule;
         let in_scope = |scope| scope == RecipeScope::Line && prepared.part.recipe.is_some();
@@ -38,16 +40,21 @@ pub fn find<'a>(
         let Some(effect) = candidate.rule_set.effect_of(rule) else { continue };
         if matched == Match::Maybe {
             found.possible.get_or_insert(rule);
+        } else if effect == Decision::Deny && context.protects_only_inside(rule, prepared) {
+            deny_inside.get_or_insert(rule);
         } else if effect == Decision::Deny {
             found.deny = Some(rule);
             break;
         } else if mode.heeds_ask(rule, Some(prepared.part)) {
             let is_managed = candidate.rule_set.layer == Layer::Managed;
             if is_managed || !is_lifted(rule) {
-                found.ask.get_or_insert(rule);
+                let first = if context.protects_only_inside(rule, prepared) { &mut ask_inside } else { &mut found.ask };
+                first.get_or_insert(rule);
             }
         }
     }
+    found.deny = found.deny.or(deny_inside);
+    found.ask = found.ask.or(ask_inside);
     found
 }
 

@@ -103,3 +103,16 @@ fn the_analysis_has_the_parts_that_needed_no_ruling() {
     assert_eq!(kinds, ["run", "run", "delete"]);
     assert_eq!(policy.judge(&request, &site).parts.len(), 1);
 }
+
+#[test]
+fn a_rule_that_names_the_path_is_reported_before_one_for_a_place_inside() {
+    assert_eq!(ruling(&["extends = 'standard'"], "rm -rf /"), "deny files.delete-root");
+    assert_eq!(ruling(&["extends = 'standard'"], "rm -rf ~"), "deny files.delete-home");
+    let inside = "[[deny]]\nid = 'inside'\ndelete = './a/b'\n";
+    assert_eq!(ruling(&[inside, "[[ask]]\nid = 'named'\ndelete = './a'"], "rm -r a"), "deny inside");
+}
+
+#[test]
+fn under_a_deny_default_an_ask_rule_is_still_the_one_reported() {
+    assert_eq!(ruling(&["default = 'deny'\n", ASK], "other; deploy prod"), "deny check");
+}

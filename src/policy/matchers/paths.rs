@@ -57,6 +57,12 @@ impl PathMatcher {
             && !self.is_exempt(&file.path, site)
     }
 
+    /// Whether the globs match the path itself, whatever lies below it.
+    pub fn names(&self, file: &FileAccess, site: &Site) -> bool {
+        let lists = [self.globs_for(file.access), if file.access == Access::Delete { &self.write } else { &[] }];
+        lists.iter().any(|globs| broadly(globs, &file.path, self.itself, site) == Match::Yes)
+    }
+
     pub fn restricts(&self, file: &FileAccess, site: &Site) -> Match {
         if !self.is_of_wanted_extent(file) {
             return Match::No;
