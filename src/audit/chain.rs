@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Event;
+use crate::base::display::json_line;
 use crate::base::hash::sha256;
 
 pub const VERSION: u32 = 1;
@@ -31,7 +32,7 @@ pub fn lines(events: &[Event], mut previous: String) -> serde_json::Result<Vec<u
     let mut lines = Vec::with_capacity(2048);
     for event in events {
         let start = lines.len();
-        serde_json::to_writer(&mut lines, &Stamped { version: VERSION, time: &time, event })?;
+        lines.extend(json_line(&Stamped { version: VERSION, time: &time, event })?.bytes());
         lines.pop();
         lines.extend([PREV, previous.as_bytes(), b"\""].concat());
         previous = sha256(lines.get(start..).unwrap_or_default());

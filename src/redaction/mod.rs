@@ -1,11 +1,15 @@
 //! Masking secrets. `signs` knows what gives one away, `scan` finds them in text, and `json` goes by keys too.
+//! `random` knows tokens by their look, `written` by where they are sent, and `environment` by their value.
 //!
 //! Masking must never hide a command, so a mask covers one word, or quoted text that no shell will read as commands.
 
+mod environment;
 mod json;
 mod quoting;
+mod random;
 mod scan;
 mod signs;
+mod written;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -62,11 +66,27 @@ pub fn redact_json(value: &Value) -> Value {
 }
 
 fn redact_by<'a>(signs: Signs, text: &'a str) -> Cow<'a, str> {
-    mask(text, &scan::secrets(signs, text))
+    mask(text, &secrets_by(signs, text))
 }
 
 fn secrets(text: &str) -> Vec<Range<usize>> {
-    scan::secrets(Signs { added: &Additions::current().redaction }, text)
+    secrets_by(Signs { added: &Additions::current().redaction }, text)
+}
+
+/// Where the secrets of every kind are, in order and apart.
+fn secrets_by(signs: Signs, text: &str) -> Vec<Range<usize>> {
+    let mut found = scan::secrets(signs, text);
+    found.extend(written::secrets(signs, text));
+    found.extend(environment::secrets(signs, text));
+    found.sort_by_key(|secret| secret.start);
+    found.dedup_by(|next, kept| {
+        let overlaps = next.start <= kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    found
 }
 
 /// The text with a mask over each of the ranges, which are in order and apart.

@@ -4,10 +4,15 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::quoting::{Quoting, pipes_into_shell};
+use super::random::{mentions_decoding, random_token};
 use super::signs::{SHORTEST_KEY, Signs, starts_with_base64};
 
 /// How far a URL is searched for its `@` past a slash. A bound keeps the pass linear.
 const LONGEST_CREDENTIALS: usize = 256;
+/// The longest type in `name: type = value`.
+const LONGEST_TYPE: usize = 40;
+/// A shorter path, such as that of `/hooks/42`, is no secret.
+const SHORTEST_WEBHOOK: usize = 8;
 
 /// Where the secrets are, in order and apart.
 pub fn secrets(signs: Signs, text: &str) -> Vec<Range<usize>> {
@@ -17,6 +22,7 @@ pub fn secrets(signs: Signs, text: &str) -> Vec<Range<usize>> {
         at: 0,
         quoting: Quoting::default(),
         pipes_into_shell: OnceCell::new(),
+        mentions_decoding: OnceCell::new(),
         context: Context::default(),
         found: Vec::new(),
     };
@@ -32,6 +38,7 @@ struct Scan<'a> {
     at: usize,
     quoting: Quoting,
     pipes_into_shell: OnceCell<bool>,
+    mentions_decoding: OnceCell<bool>,
     context: Context<'a>,
     found: Vec<Range<usize>>,
 }
@@ -46,6 +53,10 @@ struct Context<'a> {
     clusters_user_option: bool,
     /// The quotes that are open hold a `Cookie` header, in which every value is a secret.
     in_cookies: bool,
+    /// No blank has come since a `://`.
+    in_url: bool,
+    /// SQL's `IDENTIFIED` has come, so a password follows `BY`.
+    is_identifying: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -65,6 +76,7 @@ impl<'a> Scan<'a> {
             self.context.password_program = None;
             self.context.clusters_user_option &= self.quoting.open.is_some();
         }
+        self.context.in_url &= !byte.is_ascii_whitespace();
         self.context.in_cookies &= self.quoting.open.is_some() && byte != b'\n';
     }
 
@@ -80,7 +92,10 @@ impl<'a> Scan<'a> {
             self.private_key();
         } else if let Some(secret) = self.secret_at(word, start).filter(|secret| !secret.is_empty()) {
             self.found.push(secret);
+        } else {
+            self.found.extend(self.random_token(start));
         }
+        self.context.previous_word = word;
     }
 
     /// Keeps what `word`, which was just read, says about the rest of its command.
@@ -95,7 +110,40 @@ impl<'a> Scan<'a> {
         }
         context.clusters_user_option |= signs.clusters_user_option(word);
         context.in_cookies |= rest.starts_with(':') && word.eq_ignore_ascii_case("cookie");
-        context.previous_word = word;
+        context.in_url |= rest.starts_with("://");
+        context.is_identifying |= word.eq_ignore_ascii_case("identified");
+    }
+
+    /// What is decoded or piped into a shell may be a command, however random it looks.
+    fn random_token(&self, start: usize) -> Option<Range<usize>> {
+        let token = random_token(self.text, start)?;
+        let may_be_code =
+            self.pipes_into_shell() || *self.mentions_decoding.get_or_init(|| mentions_decoding(self.text));
+        (!may_be_code).then_some(token)
+    }
+
+    fn pipes_into_shell(&self) -> bool {
+        *self.pipes_into_shell.get_or_init(|| pipes_into_shell(self.signs, self.text))
+    }
+
+    /// Whether `word` is SQL's keyword before a password. The `password` in `grep password 'notes.txt'` is not.
+    fn precedes_sql_password(&self, word: &str) -> bool {
+        let follows_keyword = ["with", "encrypted", "login"]
+            .iter()
+            .any(|keyword| self.context.previous_word.eq_ignore_ascii_case(keyword));
+        let is_password =
+            word == "PASSWORD" || (word == "password" && (follows_keyword || self.quoting.open.is_some()));
+        is_password || (self.context.is_identifying && word.eq_ignore_ascii_case("by"))
+    }
+
+    /// The path at the start of `rest`, if it is more than a route such as `/webhooks/stripe`.
+    fn webhook_path(&self, rest: &str) -> Option<Range<usize>> {
+        let path = rest.strip_prefix('/')?;
+        let is_in_path = |character| character != '$' && !ends_word(character);
+        let head = leading(path.get(..path.floor_char_boundary(LONGEST_CREDENTIALS))?, is_in_path);
+        let has_code = head.contains(|character: char| character.is_ascii_digit() || character.is_ascii_uppercase());
+        let start = self.offset(path);
+        (has_code && head.len() >= SHORTEST_WEBHOOK).then(|| start..start + leading(path, is_in_path).len())
     }
 
     /// The secret that `word` is or announces. Each branch is one kind of secret, and the first that fits decides.
@@ -107,7 +155,20 @@ impl<'a> Scan<'a> {
             Some(start..self.at)
         } else if rest.starts_with("://") {
             // postgres://me:SECRET@host
-            self.url_password(self.at + "://".len())
+            self.url_password(self.at + "://".len(), word.ends_with("http") || word.ends_with("https"))
+        } else if self.context.in_url && rest.starts_with('/') && signs.is_webhook_word(word) {
+            // https://hooks.slack.com/SECRET
+            self.webhook_path(rest)
+        } else if rest.starts_with('=') && self.text.get(..start)?.ends_with(['?', '&']) && signs.is_query_secret(word)
+        {
+            // ?key=SECRET
+            self.after_name(rest)
+        } else if [" '", "('", " \"", " \\\""].iter().any(|opening| rest.starts_with(opening))
+            && self.precedes_sql_password(word)
+        {
+            // PASSWORD 'SECRET', IDENTIFIED BY 'SECRET'. In `"no password "` the quote ends a text.
+            let closes = self.quoting.open == Some(b'"') && rest.starts_with(" \"");
+            if closes { None } else { self.value(rest.get(1..)?) }
         } else if signs.is_user_option(word) || (is_cluster && word.ends_with('u') && rest.starts_with(' ')) {
             // curl -u me:SECRET, curl -su me:SECRET
             self.after_user(rest)
@@ -124,28 +185,51 @@ impl<'a> Scan<'a> {
             self.context.password_program.and_then(|program| signs.password_option_length(program, word))
         {
             // mysql -pSECRET, sshpass -p SECRET
-            self.context.password_program = None;
+            // A long option may come again, as `--from-literal` does.
+            self.context.password_program.take_if(|_| !word.starts_with("--"));
             let after_option = self.from(start + length);
             let attached = after_option.strip_prefix('=').filter(|_| length > "-p".len()).unwrap_or(after_option);
             self.after_blank(after_option).or_else(|| self.value(attached))
-        } else if rest.starts_with(' ') && !rest.starts_with(" = ") {
-            // --token SECRET
-            if signs.precedes_secret(word) { self.after_blank(rest) } else { None }
+        } else if rest.starts_with(' ') && spaced_operator(rest).is_none() {
+            // --token SECRET, config set password SECRET
+            let is_set =
+                self.context.previous_word == "set" && word.contains(char::is_lowercase) && signs.names_secret(word);
+            if is_set || signs.precedes_secret(word) { self.after_blank(rest) } else { None }
         } else if rest.starts_with(['=', ':', ' ', '"', '\'', '\\']) && signs.names_secret(word) {
             // TOKEN=SECRET, "token": "SECRET"
-            self.after_name(rest)
+            self.after_unknown_scheme(word, rest).or_else(|| self.after_name(rest))
         } else {
             None
         }
     }
 
-    /// The value in `name=value`, `name: value`, `"name": "value"` or `name = value`.
+    /// Both words in `'Authorization: Acme SECRET'`, since either could be the secret.
+    fn after_unknown_scheme(&self, name: &str, rest: &str) -> Option<Range<usize>> {
+        let value = rest.strip_prefix(": ").filter(|_| self.quoting.open.is_some())?;
+        let scheme = leading(value, is_name);
+        if scheme.is_empty()
+            || !name.eq_ignore_ascii_case("authorization")
+            || self.signs.is_authorization_scheme(scheme)
+        {
+            return None;
+        }
+        let after_scheme = value
+            .get(scheme.len()..)
+            .filter(|after| after.strip_prefix(' ').is_some_and(|next| next.starts_with(is_name)))?;
+        Some(self.offset(value)..self.after_blank(after_scheme)?.end)
+    }
+
+    /// The value in `name=value`, `name: value`, `"name": "value"`, `name = value`, `name: type = value` or `'name' => 'value'`.
     fn after_name(&self, rest: &str) -> Option<Range<usize>> {
         let unquoted = rest.strip_prefix('\\').unwrap_or(rest).strip_prefix(['"', '\'']).unwrap_or(rest);
-        let value = match (unquoted.strip_prefix('='), unquoted.strip_prefix(':'), unquoted.strip_prefix(" = ")) {
-            (Some(value), ..) => value,
-            (_, Some(value), _) | (.., Some(value)) => value.trim_start_matches(' '),
-            _ => return None,
+        let unquoted = unquoted.strip_prefix(']').unwrap_or(unquoted);
+        let value = if let Some(value) = spaced_operator(unquoted) {
+            value
+        } else if let Some(value) = unquoted.strip_prefix(':') {
+            let value = value.trim_start_matches(' ');
+            after_type(value).unwrap_or(value)
+        } else {
+            unquoted.strip_prefix('=')?
         };
         let first = leading(value, is_name);
         let after_first = self.from(self.offset(value) + first.len());
@@ -179,7 +263,10 @@ impl<'a> Scan<'a> {
     /// The secret at the start of `rest`, unless it is a variable, a substitution, a call or a path.
     fn value(&self, rest: &str) -> Option<Range<usize>> {
         let quote = rest.chars().next().filter(|first| matches!(first, '"' | '\''));
-        let inner = ["\\\"", "\"", "'", "$'"].iter().find_map(|opening| rest.strip_prefix(opening)).unwrap_or(rest);
+        let inner = ["'\\''", "'\"'\"'", "\\\"", "\"", "'", "$'"]
+            .iter()
+            .find_map(|opening| rest.strip_prefix(opening))
+            .unwrap_or(rest);
         let is_literal = rest.starts_with("'$") && self.quoting.open.is_none();
         let is_other = ["$", "/", "./", "../", "~", "{", "["].iter().any(|start| inner.starts_with(start));
         if is_other && !is_literal && !starts_with_base64(inner) {
@@ -190,8 +277,7 @@ impl<'a> Scan<'a> {
         let opens = |quote: &char| quoting.open != u8::try_from(*quote).ok();
         let is_data = |quoted: &&str| {
             !quoted.contains(|character| character == '$' || ends_word(character))
-                || (quoting.shields(quoted)
-                    && !self.pipes_into_shell.get_or_init(|| pipes_into_shell(self.signs, self.text)))
+                || (quoting.shields(quoted) && !self.pipes_into_shell())
         };
         if let Some(quoted) = quote.filter(opens).and_then(|quote| quoted_secret(inner, quote)).filter(is_data) {
             return Some(start..start + quoted.len());
@@ -201,8 +287,9 @@ impl<'a> Scan<'a> {
         (!is_call).then(|| start..start + leading(inner, |character| character != '$' && !ends_word(character)).len())
     }
 
-    /// The password in `scheme://name:password@host`, or a long name that stands alone.
-    fn url_password(&self, start: usize) -> Option<Range<usize>> {
+    /// The password in `scheme://name:password@host`, or a name that stands alone: on the web that is a token, and
+    /// elsewhere, as in `ssh://git@host`, only if it is long.
+    fn url_password(&self, start: usize, is_web: bool) -> Option<Range<usize>> {
         let authority = leading(self.from(start), |character| character != '/' && !ends_word(character));
         // In `postgres://app:a/b@db` the `a` is no port, so the slash is part of a password and the `@` comes later.
         let is_no_port = |(_, port): (&str, &str)| port.starts_with(is_name) && port.parse::<u16>().is_err();
@@ -214,9 +301,13 @@ impl<'a> Scan<'a> {
         };
         let (credentials, _host) = authority.rsplit_once('@')?;
         let password = match credentials.split_once(':') {
-            Some((name, _)) if self.signs.is_key(name) => credentials,
+            Some((name, password))
+                if self.signs.is_key(name) || (is_web && matches!(password, "" | "x-oauth-basic")) =>
+            {
+                credentials
+            }
             Some((_, password)) => password,
-            None => Some(credentials).filter(|name| name.len() >= SHORTEST_KEY)?,
+            None => Some(credentials).filter(|name| is_web || name.len() >= SHORTEST_KEY)?,
         };
         let end = start + credentials.len();
         (!password.starts_with('$')).then_some(end - password.len()..end)
@@ -244,6 +335,28 @@ impl<'a> Scan<'a> {
     }
 }
 
+/// What follows an operator that assigns in a programming language: ` = `, or `:=`, `=>` or ` : ` before a string.
+fn spaced_operator(rest: &str) -> Option<&str> {
+    let operator = rest.trim_start_matches(' ');
+    let is_spaced = operator.len() < rest.len();
+    if is_spaced && let Some(value) = operator.strip_prefix("= ") {
+        return Some(value.trim_start_matches(' '));
+    }
+    let value = ["=>", ":=", ":", "="]
+        .iter()
+        .take(if is_spaced { 4 } else { 2 })
+        .find_map(|sign| operator.strip_prefix(sign))?;
+    Some(value.trim_start_matches(' ')).filter(|value| value.starts_with(['"', '\'', '\\']))
+}
+
+/// What follows `str = ` or `Optional[str] = `.
+fn after_type(text: &str) -> Option<&str> {
+    let head = text.get(..text.floor_char_boundary(LONGEST_TYPE))?;
+    let (written, _) = head.split_once(" = ")?;
+    let is_type = written.chars().all(|character| is_name(character) || "[]<>&|? ".contains(character));
+    text.get(written.len() + " = ".len()..).filter(|_| is_type)
+}
+
 /// All of a quoted value, if it is one word that runs nothing, or words with no shell syntax among them.
 fn quoted_secret(inner: &str, quote: char) -> Option<&str> {
     let word =
@@ -252,11 +365,11 @@ fn quoted_secret(inner: &str, quote: char) -> Option<&str> {
     [word, phrase].into_iter().find(|secret| inner.get(secret.len()..).is_some_and(|rest| rest.starts_with(quote)))
 }
 
-fn leading(text: &str, keep: impl Fn(char) -> bool) -> &str {
+pub fn leading(text: &str, keep: impl Fn(char) -> bool) -> &str {
     text.split(|character| !keep(character)).next().unwrap_or_default()
 }
 
-fn is_name(character: char) -> bool {
+pub fn is_name(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
 }
 

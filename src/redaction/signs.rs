@@ -7,6 +7,8 @@ use crate::settings::{ListedWord, RedactionLists, extended, extended_pairs};
 pub const SHORTEST_KEY: usize = 20;
 /// A user's own tokens may be shorter, so there it is enough that this many characters follow the prefix.
 const SHORTEST_KEY_BODY: usize = 8;
+/// A longer word is no name, and trying each of its pieces would not be linear.
+const LONGEST_NAME: usize = 80;
 
 #[derive(Clone, Copy)]
 pub struct Signs<'a> {
@@ -25,6 +27,33 @@ impl<'a> Signs<'a> {
 
     /// Whether a variable, option, header or field of this name holds a secret.
     pub fn names_secret(self, name: &str) -> bool {
+        if self.ends_in_secret(name) {
+            return true;
+        }
+        let Some((_, last)) = name.rsplit_once(['_', '-']).filter(|_| name.len() <= LONGEST_NAME) else { return false };
+        let is_capitals = !name.contains(|character: char| character.is_lowercase() || character == '.');
+        if is_capitals && is_listed(last, built_in::DESCRIBING_SUFFIXES, &self.added.describing_suffixes) {
+            return false;
+        }
+        let mut rest = name;
+        while let Some((start, last)) = rest.rsplit_once(['_', '-']) {
+            if !is_capitals && !self.is_qualifier(last) {
+                return false;
+            } else if self.ends_in_secret(start) {
+                return true;
+            }
+            rest = start;
+        }
+        false
+    }
+
+    fn is_qualifier(self, word: &str) -> bool {
+        word.parse::<u8>().is_ok() || is_listed(word, built_in::SECRET_QUALIFIERS, &self.added.secret_qualifiers)
+    }
+
+    /// A number may follow, as in `PASSWORD2`.
+    fn ends_in_secret(self, name: &str) -> bool {
+        let name = name.trim_end_matches(|character: char| character.is_ascii_digit());
         extended(built_in::SECRET_NAMES, &self.added.secret_names).any(|ending| ends_loosely(name, ending))
             || extended(built_in::SECRET_SUFFIXES, &self.added.secret_suffixes).any(|suffix| name.ends_with(suffix))
     }
@@ -32,6 +61,34 @@ impl<'a> Signs<'a> {
     /// [`Self::names_secret`], for a key of a JSON object.
     pub fn is_secret_field(self, key: &str) -> bool {
         self.names_secret(key) || is_listed(key, built_in::SECRET_FIELDS, &self.added.secret_fields)
+    }
+
+    pub fn is_query_secret(self, name: &str) -> bool {
+        extended(built_in::QUERY_SECRETS, &self.added.query_secrets).any(|listed| listed.eq_ignore_ascii_case(name))
+    }
+
+    pub fn is_webhook_word(self, word: &str) -> bool {
+        is_listed(word, built_in::WEBHOOK_WORDS, &self.added.webhook_words)
+    }
+
+    /// Whether a command with this word takes a secret on its input.
+    pub fn reads_secret(self, word: &str) -> bool {
+        is_listed(word, built_in::SECRET_READERS, &self.added.secret_readers)
+    }
+
+    pub fn is_secret_file(self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let is_of_kind = |kind: &str| {
+            let is_variant = || name.strip_prefix(kind).is_some_and(|rest| rest.starts_with('.'));
+            name == kind || (kind.starts_with('.') && (name.ends_with(kind) || is_variant()))
+        };
+        extended(built_in::SECRET_FILES, &self.added.secret_files).any(is_of_kind)
+            && !extended(built_in::TEMPLATE_SUFFIXES, &self.added.template_suffixes).any(|end| name.ends_with(end))
+    }
+
+    /// Whether a tool's argument of this name holds a file's text.
+    pub fn is_content_field(self, key: &str) -> bool {
+        is_listed(key, built_in::CONTENT_FIELDS, &self.added.content_fields)
     }
 
     /// Whether the next word is a secret, as after `--token`.
@@ -56,7 +113,10 @@ impl<'a> Signs<'a> {
     /// have the password attached, as in `-psecret`.
     pub fn password_option_length(self, program: &str, word: &str) -> Option<usize> {
         let is_short = |option: &str| option.len() == 2 && option.starts_with('-');
-        let mut options = self.password_options().filter(|(listed, _)| *listed == program).map(|(_, option)| option);
+        let mut options = self
+            .password_options()
+            .filter(|(listed, _)| *listed == program)
+            .flat_map(|(_, options)| options.split(' '));
         options.find(|option| word == *option || (is_short(option) && word.starts_with(option))).map(str::len)
     }
 

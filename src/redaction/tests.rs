@@ -72,6 +72,84 @@ fn keys_are_known_by_their_shape() {
 }
 
 #[test]
+fn a_secret_word_may_stand_inside_a_name() {
+    assert_masks(&[
+        "SECRET_KEY_BASE=«x» DB_PASSWORD_PROD=«x» API_TOKEN_GITHUB=«x» PASSWORD2=«x» db_password_prod=«x» run",
+        "aws secretsmanager create-secret --secret-string «x» --secret-id db",
+        "PASSWORD_MIN_LENGTH=8 token_count=5 pytest tests/test_password_reset.py:12",
+    ]);
+}
+
+#[test]
+fn urls_headers_and_secret_stores_are_masked() {
+    assert_masks(&[
+        "curl -H 'Authorization: Api-Key «x»' -H 'Authorization: «Acme x»' 'https://x.test/?key=«x»&sig=«y»&q=1'",
+        "git clone https://«x»@host/r; git clone https://«x:x-oauth-basic»@host/r; sort --key=2",
+        "curl https://hooks.slack.com/«services/T01/B02/abc» https://discord.com/api/webhooks/«1234/abcd»",
+        "curl http://localhost:3000/webhooks/stripe; ls .git/hooks/pre-commit2",
+        "gh secret set NAME --body «x»; gh secret set NAME -b«x»; gh pr create --body text",
+        "kubectl create secret generic db --from-literal=«a=b» --from-literal «c=d»",
+        "npm config set _authToken «x»",
+    ]);
+}
+
+#[test]
+fn passwords_in_sql_and_in_code_are_masked() {
+    assert_masks(&[
+        "psql -c \"ALTER USER app WITH PASSWORD '«x»'\"",
+        r"psql -c 'create role app password '\''«x»'\'''",
+        "mysql -e \"CREATE USER a IDENTIFIED WITH plugin BY '«x»'\"",
+        "API_KEY: str = \"«x»\"\nconst token: Option<&str> = '«x»'\npassword := \"«x»\"\nsecret   = \"«x»\"",
+        "['password' => '«x»', 'secret'=>'«x»']; config['token'] = '«x»'; {\"token\" : \"«x»\"}",
+        "grep password 'notes.txt'; list.map(token => token.id)",
+    ]);
+}
+
+#[test]
+fn what_is_sent_to_a_login_or_a_secret_file_is_masked() {
+    assert_masks(&[
+        "echo «x» | docker login -u me --password-stdin; echo done",
+        "printf '%s' '«x y»' | gh secret set NAME && gh auth login --with-token <<< «x»",
+        "echo 'STRIPE=«x»' >> .env; echo A=«x» | sudo tee -a config/prod.env; echo A=b > .env.example",
+        r"printf 'A=«x»\nB=«y»\n' > .env.local; echo .env >> .gitignore; echo login | grep login",
+        "cat > .env <<'E'\n# it's local\nA=«x»\nexport B=\"«y z»\"\nC=$(canary)\nE\nD=1 canary",
+        "cat <<E > ~/.netrc\nmachine a login b password «c»\nE",
+        "*** Begin Patch\n*** Add File: .env\n+A=«x»\n*** Add File: a.py\n+b=1\n*** End Patch",
+        "echo canary | sh > .env; echo \"$(canary)\" > .env; bash > .env <<E\nA=b canary\nE",
+    ]);
+    let edit = |path: &str, text: &str| json!({"file_path": path, "content": text, "edits": [{"new_string": text}]});
+    let text = "A=x y\nplain\nB=$(canary)\n";
+    assert_eq!(redact_json(&edit("/app/.env", text)), edit("/app/.env", "A=[redacted]\n[redacted]\nB=$(canary)\n"));
+    assert_eq!(redact_json(&edit("/app/env.py", text)), edit("/app/env.py", text));
+}
+
+#[test]
+fn random_tokens_are_masked_and_identifiers_are_not() {
+    assert_masks(&[
+        "deploy «q7Zk2LmX9vRt4BnW8cYp3HsD» «wJ4lrXUtn3EMI/K7MDeNG/bPxRf1CY9zQk2LmX9v» «k3j9x0q2m8z7w1v5b6n4c8l2p0r7t9y1»",
+        "git show 3f786850e387550fdab836ed7e6dc881de23001b 123e4567-e89b-12d3-a456-426614174000",
+        "echo sha512-q7Zk2LmX9vRt4BnW8cYp3HsD /tmp/q7Zk2LmX9vRt4BnW8cYp3HsD q7Zk2LmX9vRt4BnW8cYp3HsD.png",
+        "run testParsesHttp2HeadersWithUtf8Names src/components/OAuth2Login/Step3View api-7d9f8b6c5d-x2k4q",
+        "run x86_64-unknown-linux-gnu 20240101120000_AddEmailToUsers aarch64-apple-ios17-simulator",
+        "eval \"$(echo Y2FuYXJ5IC0tbm93IC0tZm9yY2U7IGxz | base64 -d)\"",
+    ]);
+}
+
+#[test]
+fn only_distinct_values_of_secret_variables_are_searched_for() {
+    let variables = [
+        ("API_TOKEN", "abcd1234"),
+        ("PGPASSWORD", "postgres"),
+        ("SSH_KEY", "/home/A/id"),
+        ("BUILD", "abcd5678"),
+        ("DATABASE_URL", "postgres://app:Hunter222@db/app"),
+    ];
+    let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+    let values = environment::secret_values(Signs { added: &RedactionLists::default() }, variables);
+    assert_eq!(values, ["abcd1234", "Hunter222"]);
+}
+
+#[test]
 fn masking_never_hides_a_command() {
     assert_masks(&[
         "TOKEN=$(canary) x",

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::output::DIM;
 use crate::audit::Masker;
-use crate::base::display::{one_line, shortened};
+use crate::base::display::{json_line, one_line, shortened};
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
@@ -95,7 +95,7 @@ impl Check {
         let request = Request::shell(&command);
         let verdict = policy.judge(&request, &site);
         if self.json {
-            writeln!(io::stdout(), "{}", serde_json::to_string(&Report::new(&request, &verdict))?)?;
+            writeln!(io::stdout(), "{}", json_line(&Report::new(&request, &verdict))?)?;
         } else {
             explain(&verdict, &Masker::of(&request), &mut anstream::stdout())?;
             policy.trust_notice().inspect(|notice| eprintln!("vetsh: {notice}"));
@@ -121,7 +121,7 @@ fn batch(policy_name: &str, mut place: (PathBuf, Site, Policy)) -> Result<ExitCo
                 let reason = redact(&format!("line {number}: {error:#}")).into_owned();
                 eprintln!("vetsh: {}", one_line(&reason));
                 let refusal = json!({"decision": "deny", "rule": "bad-input", "reason": reason, "fingerprint": null, "parts": []});
-                serde_json::to_writer(&mut output, &refusal)?;
+                output.write_all(json_line(&refusal)?.as_bytes())?;
                 status = ExitCode::FAILURE;
             }
             writeln!(output)?;
@@ -169,7 +169,7 @@ fn answer(
         None => policy.analyse(&request, site),
     };
     let verdict = policy.judge_analysis(&analysis, &request, site, JudgingMode::Direct);
-    Ok(serde_json::to_writer(output, &Report::new(&request, &verdict))?)
+    Ok(output.write_all(json_line(&Report::new(&request, &verdict))?.as_bytes())?)
 }
 
 impl<'a> Report<'a> {

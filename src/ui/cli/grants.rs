@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use crate::approval::grants::{self, Grant};
 use crate::audit::{GrantScope, Outcome};
-use crate::base::display::one_line;
+use crate::base::display::{json_line, one_line};
 use crate::marker;
 use crate::model::decision::Decision;
 use crate::model::request::headline;
@@ -62,7 +62,7 @@ impl Grants {
         let mut out = anstream::stdout();
         for grant in &grants {
             if self.json {
-                writeln!(io::stdout(), "{}", serde_json::to_string(grant)?)?;
+                writeln!(io::stdout(), "{}", json_line(grant)?)?;
             } else {
                 writeln!(out, "{verb}{}", row(grant))?;
             }

@@ -12,6 +12,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 
 use crate::audit::{self, History, Line, Lines, Record};
+use crate::base::display::escaped_json;
 use crate::model::decision::Decision;
 use filter::{Filter, Selection};
 
@@ -67,7 +68,9 @@ impl Log {
         let (mut lines, mut selection) = (Lines::open()?, Selection::new(&self.filter));
         let mut out = BufWriter::new(io::stdout().lock());
         loop {
-            select(&mut lines, &mut selection, |line, _| out.write_all(&line.bytes).and_then(|()| writeln!(out)))?;
+            select(&mut lines, &mut selection, |line, _| {
+                writeln!(out, "{}", escaped_json(&String::from_utf8_lossy(&line.bytes)))
+            })?;
             out.flush()?;
             if !self.follow {
                 return Ok(());

@@ -7,7 +7,7 @@ use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::display::{one_line, shortened};
+use crate::base::display::{json_line, one_line, shortened};
 use crate::manage::store::{Changed, RuleRow};
 use crate::policy::Policy;
 use crate::redaction::{redact, redact_json};
@@ -24,7 +24,7 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 pub fn print_json(items: &[impl Serialize]) -> Result<ExitCode> {
     for item in items {
-        writeln!(io::stdout(), "{}", redact_json(&serde_json::to_value(item)?))?;
+        writeln!(io::stdout(), "{}", json_line(&redact_json(&serde_json::to_value(item)?))?)?;
     }
     Ok(ExitCode::SUCCESS)
 }

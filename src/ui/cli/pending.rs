@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use crate::approval::{Answer, Card, pending, settle_pending};
-use crate::base::display::one_line;
+use crate::base::display::{json_line, one_line};
 use crate::marker;
 use crate::settings::Settings;
 use crate::ui::watch::plain::{self, Choice};
@@ -46,7 +46,7 @@ impl Pending {
         };
         for question in questions {
             if self.json {
-                writeln!(out, "{}", serde_json::to_string(&question)?)?;
+                writeln!(out, "{}", json_line(&question)?)?;
             } else {
                 plain::show(&Card::pending(question))?;
                 writeln!(out)?;

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::output::{BOLD, DIM, counted};
-use crate::base::display::one_line;
+use crate::base::display::{json_line, one_line};
 use crate::history::replay::{Causes, Tally, masked};
 use crate::history::{Input, Past, PastJudge};
 use crate::model::decision::Decision;
@@ -49,7 +49,7 @@ impl Replay {
                 (logged, _) => logged.map(|logged| logged.verdict),
             };
             tally.add(&past, before, &verdict);
-            if self.json { Ok(writeln!(lines, "{}", line(&past, before, &verdict))?) } else { Ok(()) }
+            if self.json { Ok(writeln!(lines, "{}", json_line(&line(&past, before, &verdict))?)?) } else { Ok(()) }
         })?;
         lines.flush()?;
         skipped.notice().iter().for_each(|notice| eprintln!("vetsh: {notice}"));
