@@ -109,7 +109,13 @@ fn a_search_whose_filter_singles_out_a_file_reads_it() {
     expect(
         &sandbox,
         "allow",
-        [search("*.rs"), search("**/*"), search("*.{ts,json}"), search("!.env"), native("Grep", json!({}))],
+        [
+            search("*.rs"),
+            search("**/*"),
+            search("*.{ts,json}"),
+            search("!.env"),
+            native("Grep", json!({ "pattern": "TODO" })),
+        ],
     );
 }
 

@@ -7,6 +7,7 @@ use super::budget::Budget;
 use super::wildcards;
 use crate::base::limits;
 use crate::model::parts::FilePath;
+use crate::model::reach::{Purpose, Reach};
 use crate::model::site::{self, FileKind, Links, Site};
 use crate::model::text::{Hole, Text, TextBuf};
 use crate::model::word::{Origin, Word};
@@ -21,13 +22,15 @@ pub struct FileView<'a> {
     folders: Vec<TextBuf>,
     /// Everything that the command writes to each file.
     written: HashMap<TextBuf, Word>,
+    /// The trees that the command copies, each with the real path that its copy lies in.
+    copies: Vec<(String, Reach)>,
     entries_listed: Cell<usize>,
 }
 
 impl<'a> FileView<'a> {
     pub fn new(site: &'a Site, budget: &'a Budget) -> Self {
-        let (links, written) = Default::default();
-        Self { site, budget, links, folders: Vec::new(), written, entries_listed: Cell::new(0) }
+        let (links, written, copies) = Default::default();
+        Self { site, budget, links, folders: Vec::new(), written, copies, entries_listed: Cell::new(0) }
     }
 
     /// The paths that `word` names from `directory`: a glob's matches, or else the glob with holes for its wildcards.
@@ -91,6 +94,31 @@ impl<'a> FileView<'a> {
 
     pub fn note_folders(&mut self, paths: &[FilePath]) {
         self.folders.extend(paths.iter().map(|path| path.real.clone()));
+    }
+
+    pub fn note_copy(&mut self, reach: &Reach) {
+        if let Purpose::Copy { to, .. } = &reach.purpose
+            && self.budget.spend(reach.stages.len() * size_of::<Reach>())
+        {
+            self.copies.push((to.clone(), reach.clone()));
+        }
+    }
+
+    /// What the command has copied into the tree at `path`, which the disk does not show yet: `cp -r . /tmp/x; grep -r a /tmp/x`.
+    pub fn copied_to(&self, path: &str) -> Vec<Reach> {
+        let mut copied = Vec::new();
+        for (to, reach) in self.copies.iter().take_while(|_| self.budget.spend(size_of::<Reach>())) {
+            if site::is_within(to, path) {
+                copied.push(reach.clone());
+            } else if let Some(below) = path.strip_prefix(to).filter(|below| below.starts_with('/')) {
+                // The copy is either that folder, or in it under its own name.
+                let parent = reach.root.rsplit_once('/').map_or("", |(parent, _)| parent);
+                let roots = [&reach.root, parent].map(|root| format!("{root}{below}"));
+                let inside = roots.into_iter().filter(|root| site::is_within(root, &reach.root));
+                copied.extend(inside.map(|root| Reach { root, typed: path.into(), ..reach.clone() }));
+            }
+        }
+        copied
     }
 
     pub fn note_link(&mut self, link: TextBuf, target: TextBuf) {

@@ -4,9 +4,11 @@ mod budget;
 mod file_view;
 pub mod git;
 pub mod programs;
+pub mod reach;
 mod recipes;
 pub mod shell;
 pub mod syntax;
+mod tool_search;
 pub mod tools;
 mod wildcards;
 

@@ -1,11 +1,15 @@
 //! The parts of a call to a native or MCP tool, as `rules/tools.toml` or the policy describes them.
 
+use std::rc::Rc;
+
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::programs::{Catalog, filters};
+use super::tool_search::{self, Printed};
 use crate::base::limits::{self, Limit};
 use crate::model::parts::{Access, Action, FileAccess, FilePath, Part, Scrutiny};
+use crate::model::reach::Reach;
 use crate::model::request::Request;
 use crate::model::schema::{Strings, ToolDescription};
 use crate::model::site::{self, FileKind, Links, Site};
@@ -64,23 +68,39 @@ pub fn parts(request: &Request, site: &Site, catalog: &Catalog) -> Vec<Part> {
         parts.push(unknown("a path holds NUL or a Unicode noncharacter"));
     }
     let exceeded = keep_within_limits(&mut files);
-    let patterns = singled_out(&files, request, tool);
+    let search = tool_search::printed(request, tool, catalog);
+    let prints_no_lines = matches!(search, Some(Printed::NamesOrCounts));
+    let patterns = if prints_no_lines { Ok(Vec::new()) } else { singled_out(&files, request, tool) };
     parts.extend(exceeded.or(patterns.as_ref().err().copied()).map(|limit| unknown(&limit.exceeded())));
     files.extend(patterns.iter().flatten().map(|pattern| (Access::Read, pattern.encoded())));
     for (access, text) in files {
-        parts.extend(places(text, access, site).into_iter().map(|path| {
-            let recursive = access == Access::Delete && site.kind_at(&path.real) == Some(FileKind::Folder);
-            part(
-                &Text::new(text).shown(),
-                Scrutiny::Full,
-                Action::File(FileAccess { access, path, recursive, removes: access == Access::Delete, writer: None }),
-            )
-        }));
+        for path in places(text, access, site) {
+            let file = file_access(access, path, text, search.as_ref(), site);
+            parts.push(part(&Text::new(text).shown(), Scrutiny::Full, Action::File(file)));
+        }
     }
     if is_about_files && parts.len() == 1 {
         parts.push(unknown("the call lacks the arguments that say what it touches"));
     }
     parts
+}
+
+fn file_access(access: Access, path: FilePath, typed: &str, search: Option<&Printed>, site: &Site) -> FileAccess {
+    let kind = || site.kind_at(&path.real);
+    match search.filter(|_| access == Access::Read) {
+        Some(Printed::LinesOf(selection)) if kind() == Some(FileKind::Folder) => {
+            let reach = Reach { stages: vec![Rc::clone(selection)], ..Reach::new(path.real.encoded(), typed) };
+            FileAccess { reaches: vec![reach], ..FileAccess::new(access, path) }
+        }
+        // A count in one file tells no more than the same search of its folder.
+        Some(Printed::NamesOrCounts) if kind() == Some(FileKind::File) => {
+            FileAccess::new(access, FilePath::new(site.disk(), &path.real, "..", true, &Links::new()))
+        }
+        _ => {
+            let recursive = access == Access::Delete && kind() == Some(FileKind::Folder);
+            FileAccess { recursive, ..FileAccess::new(access, path) }
+        }
+    }
 }
 
 fn part(typed: &str, scrutiny: Scrutiny, action: Action) -> Part {

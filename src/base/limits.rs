@@ -22,6 +22,10 @@ pub const EXPANSION: Limit = Limit { most: 64 << 20, what: "bytes of expansion" 
 pub const SCRIPT_SIZE: Limit = Limit { most: 1 << 20, what: "bytes in a script that a command names" };
 pub const RECIPE_SIZE: Limit = Limit { most: 1 << 20, what: "bytes in a file of recipes" };
 pub const RECIPE_FILES: Limit = Limit { most: 2_000, what: "files of recipes for one task" };
+/// Counts for all of a request's recursive reads together.
+pub const WALKED: Limit = Limit { most: 250_000, what: "files and folders to look through for protected files" };
+/// A search is taken to find something in a larger one.
+pub const SEARCHED_SIZE: Limit = Limit { most: 4 << 20, what: "bytes in a protected file that a search is tried on" };
 /// Each costs far more memory than its text.
 pub const VALUES: Limit = Limit { most: 100_000, what: "JSON values in a hook's input" };
 

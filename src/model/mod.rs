@@ -5,6 +5,7 @@ pub mod built_in;
 pub mod decision;
 pub mod loss;
 pub mod parts;
+pub mod reach;
 pub mod recipe;
 pub mod request;
 pub mod schema;

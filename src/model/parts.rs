@@ -6,6 +6,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::loss::Loss;
+use super::reach::Reach;
 use super::recipe::{RecipeLine, TaskRun};
 use super::site::{self, Disk, Links};
 use super::text::{Text, TextBuf};
@@ -63,6 +64,8 @@ pub struct FileAccess {
     pub removes: bool,
     /// For an operand of a program whose purpose is to write, such as `cp`, the position of that program's part.
     pub writer: Option<usize>,
+    /// For a read, the other files that it takes in.
+    pub reaches: Vec<Reach>,
 }
 
 /// An absolute path, which may have holes.
@@ -196,6 +199,13 @@ impl Access {
             Self::Write => "write",
             Self::Delete => "delete",
         }
+    }
+}
+
+impl FileAccess {
+    /// An access to one file, by no program in particular.
+    pub fn new(access: Access, path: FilePath) -> Self {
+        Self { access, path, recursive: false, removes: access == Access::Delete, writer: None, reaches: Vec::new() }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Words as a program will receive them: text with holes, and where that text comes from.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
+use super::reach::Listing;
 use super::text::{Hole, Text, TextBuf};
 
 /// It stands for an argument, a variable's value or a stream.
@@ -24,13 +26,15 @@ pub enum Origin {
     File(TextBuf),
     /// The output of a program, which is given with its first operands: `gh auth token`.
     Output(TextBuf),
+    /// The paths that a program such as `find` prints.
+    Listing(Rc<Listing>),
 }
 
 impl Origin {
     /// What the patterns of `fed_by` and `code_from` are matched against.
     pub fn spelled(&self) -> Cow<'_, str> {
         match self {
-            Self::Unknown => "?".into(),
+            Self::Unknown | Self::Listing(_) => "?".into(),
             Self::Variable(name) => format!("${name}").into(),
             Self::File(path) => format!("< {}", path.encoded()).into(),
             Self::Output(command) => command.encoded().into(),
@@ -48,7 +52,7 @@ impl Origin {
     pub fn text(&self) -> Option<&TextBuf> {
         match self {
             Self::File(text) | Self::Output(text) => Some(text),
-            Self::Unknown | Self::Variable(_) => None,
+            Self::Unknown | Self::Variable(_) | Self::Listing(_) => None,
         }
     }
 
@@ -57,7 +61,7 @@ impl Origin {
         match self {
             Self::File(path) => Self::File(path.emptied()),
             Self::Output(command) => Self::Output(command.emptied()),
-            Self::Unknown | Self::Variable(_) => self.clone(),
+            Self::Unknown | Self::Variable(_) | Self::Listing(_) => self.clone(),
         }
     }
 
@@ -121,6 +125,15 @@ impl Word {
     /// Whether all that is unknown in it is the value that the environment gives the variable `name`.
     pub fn comes_only_from(&self, name: &str) -> bool {
         matches!(self.origins.as_slice(), [Origin::Variable(only)] if only == name)
+    }
+
+    /// The lists of which it stands for any one path, unchanged. None is told if some origin may have been dropped.
+    pub fn listings(&self) -> impl Iterator<Item = &Listing> {
+        let is_complete = self.origins.len() < Self::MOST_ORIGINS;
+        self.origins.iter().filter_map(move |origin| match origin {
+            Origin::Listing(listing) if is_complete && listing.stand_ins.contains(&self.text) => Some(&**listing),
+            _ => None,
+        })
     }
 
     pub fn append(&mut self, other: &Word) {

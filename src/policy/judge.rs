@@ -3,6 +3,7 @@
 mod allow;
 mod mode;
 mod overall;
+mod reach;
 mod recipes;
 mod restrict;
 
@@ -11,7 +12,7 @@ use std::rc::Rc;
 pub use mode::JudgingMode;
 
 use super::matching::{MatchContext, PreparedPart, caveat};
-use super::{Fallback, JudgedPart, Layer, Policy, Rule, Ruling, Verdict};
+use super::{Basis, Fallback, JudgedPart, Layer, Policy, Rule, Ruling, Verdict};
 use crate::analysis;
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
@@ -53,13 +54,21 @@ struct Judge<'a> {
     whole_request_allow: Option<Ruling>,
     /// The rulings so far, one for each part of the analysis.
     rulings: Vec<Option<Ruling>>,
+    walks: reach::Walks,
 }
 
 impl<'a> Judge<'a> {
     fn new(context: MatchContext<'a>, analysis: &'a Analysis, mode: JudgingMode) -> Self {
         let whole_request_allow =
             if mode.needs_allow_rules() { allow::of_whole_request(&context, analysis) } else { None };
-        Self { context, analysis, mode, whole_request_allow, rulings: Vec::with_capacity(analysis.parts.len()) }
+        Self {
+            context,
+            analysis,
+            mode,
+            whole_request_allow,
+            rulings: Vec::with_capacity(analysis.parts.len()),
+            walks: reach::Walks::default(),
+        }
     }
 
     fn verdict(mut self) -> Verdict {
@@ -88,9 +97,18 @@ impl<'a> Judge<'a> {
             return Some(Ruling::by_rule(rule, Decision::Deny));
         }
 
+        let reached = self.walks.ruling(&self.context, &prepared, mode);
+        if reached.as_ref().is_some_and(|ruling| ruling.decision == Decision::Deny) {
+            return reached;
+        }
+
         // 2. An ask rule matches.
         if let Some(rule) = restrictions.ask {
             return Some(Ruling::by_rule(rule, Decision::Ask));
+        }
+
+        if reached.as_ref().is_some_and(|ruling| ruling.basis == Basis::Rule) {
+            return reached;
         }
 
         // The other steps look for a reason to allow the part. A line of a script needs none, nor does `ls` in
@@ -98,7 +116,7 @@ impl<'a> Judge<'a> {
         if !mode.needs_allow_rules() {
             return None;
         }
-        let doubt = restrictions.doubt_about(part);
+        let doubt = restrictions.doubt_about(part).or(reached);
         if part.scrutiny == Scrutiny::Covered && doubt.is_none() {
             return None;
         }

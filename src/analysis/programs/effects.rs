@@ -1,10 +1,14 @@
 //! From the roles of a command's words to what the command does.
 
+use std::rc::Rc;
+
 use super::arguments::{Scan, Tail};
-use super::{Catalog, Effect, Meaning, Repeats, awk, below, environment, filters, sed, substituted};
+use super::walks::{self, Given};
+use super::{Catalog, Effect, Meaning, Repeats, awk, below, environment, filters, jq, pathspecs, sed, substituted};
 use crate::base::limits;
 use crate::model::parts::{Access, Operand};
-use crate::model::schema::{Appends, Description, Prints, Role};
+use crate::model::reach::Selection;
+use crate::model::schema::{Appends, Description, Prints, Role, Walk};
 use crate::model::text::{Hole, Text};
 use crate::model::word::Word;
 
@@ -72,7 +76,19 @@ fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words
         meaning.effects.extend(is_option.then(|| (0, Effect::Unknown(reason.into()))));
         meaning.caveat = Some(reason.into());
     }
-    let arguments = arguments(scan, description, words);
+    let mut arguments = arguments(scan, description, words);
+    if let Some(walk) = &description.walk {
+        let given = Given { scan, words };
+        meaning.reading = given.reading(description);
+        if place_operands(&mut arguments, walk, &given).is_none() {
+            return meaning.effects.push((0, Effect::Exceeds(&limits::EXPANSION)));
+        }
+    }
+    if description.takes_jq {
+        for operand in scan.positions.iter().filter_map(|at| words.get(*at)).filter(|word| !jq::is_file_name(word)) {
+            noting_caveat(meaning, jq::effects(operand));
+        }
+    }
     let destinations = arguments.iter().filter(|argument| argument.role == Role::Destination).count();
     if Repeats::new().repeat(words, destinations).is_none() {
         return meaning.effects.push((0, Effect::Exceeds(&limits::EXPANSION)));
@@ -81,11 +97,7 @@ fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words
         add_effects(meaning, argument, &arguments);
     }
     if meaning.prints == Prints::Paths || description.appends == Some(Appends::Paths) {
-        let roots = arguments.iter().filter(|argument| matches!(argument.role, Role::Path | Role::Read));
-        meaning.found = roots.map(|root| below(&root.word)).collect();
-        if meaning.found.is_empty() {
-            meaning.found.push(below(&Word::new(".")));
-        }
+        meaning.found = found(meaning, &arguments);
     }
     match &scan.tail {
         Some(tail) => add_tail(meaning, scan, tail, description, words, input),
@@ -98,6 +110,55 @@ fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words
     });
     let runs_more = meaning.effects.iter().any(|(_, effect)| matches!(effect, Effect::Code(_) | Effect::Script { .. }));
     meaning.neutral = description.neutral && passes_control && !runs_more;
+}
+
+/// Applies the options that change what the operands after them are: `tar -C ~ .ssh`, and `zip -x a b`.
+fn place_operands(arguments: &mut Vec<Argument>, walk: &Walk, given: &Given) -> Option<()> {
+    for (at, _) in given.values(&walk.lists) {
+        let last = given.continuing(at).last().unwrap_or(at);
+        arguments.retain(|argument| argument.at <= at || argument.at > last);
+    }
+    if walk.pathspecs && given.has(&walk.when) {
+        let operands: Vec<_> =
+            arguments.iter().filter(|own| given.scan.positions.binary_search(&own.at).is_ok()).collect();
+        let words: Vec<_> = operands.iter().map(|operand| &operand.word).collect();
+        if let Some(first) = operands.first().filter(|_| pathspecs::need_search(&words)) {
+            arguments.push(Argument { at: first.at, role: first.role, word: Word::new(".") });
+        }
+        arguments.retain(|argument| pathspecs::excluded(&argument.word).is_none());
+    }
+    let mut budget = Repeats::new();
+    for (at, folder) in given.values(&walk.from).into_iter().rev() {
+        budget.repeat([folder], arguments.len())?;
+        for argument in arguments.iter_mut().filter(|argument| argument.at > at) {
+            let is_operand = given.scan.positions.binary_search(&argument.at).is_ok();
+            if is_operand && !argument.word.text.starts_with('/') && !argument.word.text.starts_with(Hole::Any) {
+                argument.word = Word::join([folder, &argument.word], "/");
+            }
+        }
+    }
+    Some(())
+}
+
+/// Stand-ins for the paths that a program prints.
+fn found(meaning: &Meaning, arguments: &[Argument]) -> Vec<Word> {
+    let here = Argument { at: 0, role: Role::Path, word: Word::new(".") };
+    let mut roots: Vec<_> =
+        arguments.iter().filter(|argument| matches!(argument.role, Role::Path | Role::Read)).collect();
+    let names_root = roots.iter().any(|root| root.at > 0 && root.role == Role::Path);
+    if roots.is_empty() {
+        roots.push(&here);
+    }
+    let mut found = Vec::new();
+    for root in roots {
+        // A program without a `walk`, such as `git diff --name-only`, takes its list from elsewhere than the disk.
+        let reading = meaning.reading.as_ref().filter(|_| root.at > 0 || !names_root);
+        let selection = reading.map_or_else(|| Rc::new(Selection::nothing()), |own| Rc::clone(&own.selection));
+        let mut stand_in = [below(&root.word)];
+        walks::note_listing(&mut stand_in, &root.word, &selection);
+        found.extend(stand_in);
+    }
+    found
 }
 
 fn runs_input(scan: &Scan) -> bool {
@@ -183,6 +244,7 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
         Role::Code => vec![Effect::Code(word.clone())],
         Role::Setting => noting_caveat(meaning, environment::setting(word)),
         Role::Sed => noting_caveat(meaning, sed::effects(word)),
+        Role::Jq => noting_caveat(meaning, jq::effects(word)),
         Role::Awk => noting_caveat(meaning, awk::effects(word)),
         Role::Unsafe => noting_caveat(meaning, Err(format!("vetsh cannot follow `{}`", word.text.shown()))),
     };

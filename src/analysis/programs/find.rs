@@ -1,7 +1,12 @@
 //! `find`, whose arguments are an expression and not options.
 
+use std::rc::Rc;
+
+use super::find_expression::Expression;
+use super::walks::note_listing;
 use super::{Effect, Meaning, Repeats, below, substituted};
 use crate::model::parts::{Access, Flag, Operand};
+use crate::model::reach::Selection;
 use crate::model::schema::Prints;
 use crate::model::text::{Hole, TextBuf};
 use crate::model::word::{Origin, Word};
@@ -56,7 +61,7 @@ const WITH_VALUE: [&str; 38] = [
 
 /// What the tests say about the files that are found.
 #[derive(Default)]
-struct Selection {
+struct Names {
     names: Vec<Word>,
     /// The `-name` tests since the last `-o`.
     branch_names: usize,
@@ -84,7 +89,11 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
     if roots.is_empty() {
         roots.push(Word::new("."));
     }
-    let (mut selection, budget) = (Selection::default(), &mut Repeats::new());
+    let (mut names, budget) = (Names::default(), &mut Repeats::new());
+    let mut expression = Expression::default();
+    for option in words.iter().skip(1).take_while(|word| LEADING.contains(&word.text.encoded())) {
+        expression.set_option(option.text.encoded(), None);
+    }
     while let Some((at, primary)) = rest.next() {
         let name = primary.text.encoded();
         let value = rest
@@ -92,10 +101,10 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
         let value = value.map(|(_, value)| value);
         let runs_command = RUNNING.contains(&name);
         let command = if runs_command { command_of(&mut rest.by_ref().map(|(_, word)| word)) } else { Vec::new() };
-        meaning.flags.push(flag(name, value, &command, selection.negated_at.is_some()));
+        meaning.flags.push(flag(name, value, &command, names.negated_at.is_some()));
         match name {
             _ if runs_command => {
-                let mut found = selection.found(&roots, budget)?;
+                let mut found = names.found(&roots, Some(expression.for_next_action()), budget)?;
                 // As with `find | xargs`, the command's arguments come from find.
                 found.iter_mut().for_each(|path| path.add_origins(&[Origin::Output("find".into())]));
                 let commands = substituted(&command, "{}", &found, budget)?.into_iter();
@@ -103,7 +112,7 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
                 meaning.prints = Prints::Unknown;
             }
             "-delete" => {
-                let deletes = selection.found(&roots, budget)?.into_iter();
+                let deletes = names.found(&roots, None, budget)?.into_iter();
                 meaning
                     .effects
                     .extend(deletes.map(|path| (at, Effect::File { access: Access::Delete, path, recursive: true })));
@@ -114,14 +123,15 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
             "-f" | "-files0-from" => roots.push(Word::any()),
             "-printf" | "-ls" => meaning.prints = Prints::Unknown,
             _ if primary.text.starts_with(Hole::Any) => meaning.open_flags = true,
-            _ => selection.add(name, value),
+            _ => names.add(name, value),
         }
+        expression.add(name, value);
     }
     if meaning.open_flags {
         meaning.caveat = Some("a computed word could be an action that writes or runs".into());
     }
     // Without `-print`, a pruned folder is printed too; it is a folder, and is as good as found.
-    Some(Meaning { found: selection.found(&roots, budget)?, ..meaning })
+    Some(Meaning { found: names.found(&roots, Some(expression.printed()), budget)?, ..meaning })
 }
 
 /// A primary as rules see it: `! -name x` is also `-not-name=x`, and `-exec rm {} +` is `-exec=rm`.
@@ -146,7 +156,7 @@ fn command_of<'a>(words: &mut impl Iterator<Item = &'a Word>) -> Vec<Word> {
     command
 }
 
-impl Selection {
+impl Names {
     /// More names than this are not told apart.
     const MOST_NAMES: usize = 32;
 
@@ -170,7 +180,7 @@ impl Selection {
     }
 
     /// Stand-ins for the files that have passed the tests so far.
-    fn found(&self, roots: &[Word], budget: &mut Repeats) -> Option<Vec<Word>> {
+    fn found(&self, roots: &[Word], selection: Option<Selection>, budget: &mut Repeats) -> Option<Vec<Word>> {
         let is_named = self.branch_names > 0 && !self.unnamed_branch && self.names.len() <= Self::MOST_NAMES;
         let everything = [Word { globbed: true, ..Word::new("*") }];
         let names = if self.names.is_empty() && !self.selective { everything.as_slice() } else { &self.names };
@@ -178,9 +188,15 @@ impl Selection {
         budget.repeat(roots, names.len() + 1)?;
         budget.repeat(names, roots.len())?;
         let mut found = Vec::new();
-        for root in roots.iter().map(below) {
-            found.extend(names.iter().map(|name| Word::join([&root, name], "/")));
-            found.extend((!is_named).then_some(root));
+        let selection = selection.map(Rc::new);
+        for root in roots {
+            let anything = below(root);
+            let mut stand_ins: Vec<Word> = names.iter().map(|name| Word::join([&anything, name], "/")).collect();
+            stand_ins.extend((!is_named).then_some(anything));
+            if let Some(selection) = &selection {
+                note_listing(&mut stand_ins, root, selection);
+            }
+            found.extend(stand_ins);
         }
         Some(found)
     }

@@ -7,11 +7,16 @@ mod effects;
 pub mod environment;
 pub mod filters;
 mod find;
+mod find_expression;
+mod jq;
 mod options;
 pub(super) mod orders;
+mod pathspecs;
 mod sed;
+mod walks;
 
 pub use catalog::Catalog;
+pub use walks::{Reading, filtered};
 
 use crate::base::limits::{self, Limit};
 use crate::model::parts::{Access, Flag, Operand};
@@ -40,6 +45,8 @@ pub struct Meaning {
     pub prints: Prints,
     /// The paths that it prints, if that is what it prints.
     pub found: Vec<Word>,
+    /// How it goes through its operands, if its description says.
+    pub reading: Option<Reading>,
 }
 
 #[derive(Debug, PartialEq)]

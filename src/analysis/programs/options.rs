@@ -95,6 +95,6 @@ impl<'a> Options<'a> {
 fn is_effectful(role: Role) -> bool {
     !matches!(
         role,
-        Role::Text | Role::Path | Role::Read | Role::Revision | Role::Placeholder | Role::Link | Role::Chdir
+        Role::Text | Role::Jq | Role::Path | Role::Read | Role::Revision | Role::Placeholder | Role::Link | Role::Chdir
     )
 }

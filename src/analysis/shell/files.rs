@@ -58,7 +58,7 @@ impl Reader<'_> {
             self.add(
                 span,
                 scrutiny,
-                Action::File(FileAccess { access, path: path.clone(), recursive, removes, writer }),
+                Action::File(FileAccess { recursive, removes, writer, ..FileAccess::new(access, path.clone()) }),
             );
         }
         paths
@@ -74,9 +74,12 @@ impl Reader<'_> {
             let paths = match effect {
                 Effect::Path(path) => self.locate(path, true),
                 Effect::File { access, path, recursive } => {
+                    let first_part = self.parts.len();
                     let paths = self.touch(path, Touch { access: *access, recursive: *recursive, ..write }, span);
                     if *access == Access::Write {
                         self.files.note_written(&paths, printed);
+                    } else if *access == Access::Read {
+                        self.note_reaches(first_part, path, Some((meaning, *at)));
                     }
                     paths
                 }

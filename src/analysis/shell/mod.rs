@@ -19,6 +19,7 @@ mod nested;
 mod options;
 mod output;
 mod parameters;
+mod reaches;
 mod reader;
 mod redirects;
 mod scripts;

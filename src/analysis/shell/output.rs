@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::builtins::split_options;
 use super::reader::Reader;
-use crate::analysis::programs::{Effect, Meaning};
+use crate::analysis::programs::{Effect, Meaning, filtered};
 use crate::analysis::syntax::{Span, decode_escapes};
 use crate::model::parts::Access;
 use crate::model::schema::Prints;
@@ -60,7 +60,11 @@ impl Reader<'_> {
             Prints::Location => {
                 unknown.with_text(TextBuf::from("/opt/") + Hole::Name + "/" + Hole::Name + "/" + Hole::Name)
             }
-            Prints::Paths => Word { origins: unknown.origins.clone(), ..Word::join(&meaning.found, "\n") },
+            Prints::Paths => {
+                let mut paths = unknown.with_text("");
+                paths.append(&Word::join(&meaning.found, "\n"));
+                paths
+            }
             Prints::Directory => self.lookup("PWD").first()?.clone(),
             Prints::Workspace => {
                 let root = self.site.workspace.as_deref()?;
@@ -104,6 +108,11 @@ impl Reader<'_> {
         }
         let input = Rc::clone(&self.input);
         self.budget.spend(input.text.len());
+        if let Some(search) = meaning.reading.as_ref().and_then(|reading| reading.line_filter.as_ref())
+            && is_listing(&input)
+        {
+            return Some(filtered(&input, search));
+        }
         let is_copy = (meaning.program == "cat" && words.len() == 1) || meaning.program == "tee";
         Some(match is_copy || is_listing(&input) {
             true => Word::clone(&input),

@@ -119,11 +119,15 @@ impl Reader<'_> {
             // Bash opens a connection for these, whichever way the arrow points.
             let is_socket = file.text.starts_with("/dev/tcp/") || file.text.starts_with("/dev/udp/");
             let access = if is_socket { Access::Write } else { access };
+            let first_part = self.parts.len();
             paths.extend(self.touch(
                 file,
                 Touch { access, recursive: false, moves: false, writer: None, scrutiny: Scrutiny::Full },
                 span,
             ));
+            if access == Access::Read {
+                self.note_reaches(first_part, file, None);
+            }
         }
         paths
     }

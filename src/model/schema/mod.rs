@@ -8,6 +8,7 @@ mod program;
 mod rule;
 mod strings;
 mod tasks;
+mod walk;
 
 pub use index_key::IndexKey;
 pub use lists::{ENTRY_TABLES, LISTS_TABLE, LITERAL_KEY, ListError, Lists, referenced_list};
@@ -15,3 +16,4 @@ pub use program::{Appends, Description, Environment, Operands, Prints, Role, Too
 pub use rule::{RecipeScope, RuleSpec, Severity};
 pub use strings::Strings;
 pub use tasks::{TaskFormat, Tasks};
+pub use walk::{GlobStyle, Searching, Syntax, Walk};

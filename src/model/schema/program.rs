@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::{Strings, Tasks};
+use super::{Searching, Strings, Tasks, Walk};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -23,6 +23,9 @@ pub struct Description {
     pub when: Vec<Variant>,
     pub writer: bool,
     pub recursive: Strings,
+    pub walk: Option<Box<Walk>>,
+    pub search: Option<Box<Searching>>,
+    pub takes_jq: bool,
     pub neutral: bool,
     pub runs_scripts: bool,
     pub tasks: Option<Box<Tasks>>,
@@ -76,6 +79,7 @@ pub enum Role {
     Code,
     Sed,
     Awk,
+    Jq,
     Unsafe,
 }
 
@@ -141,6 +145,9 @@ pub struct ToolDescription {
     /// Globs that choose among the files below the paths that are read.
     pub filter: Strings,
     pub default_path: Option<String>,
+    /// The command that a search is like, and the option of that command that each argument stands for.
+    pub searches_like: Strings,
+    pub search_options: BTreeMap<String, String>,
 }
 
 /// `rules/environment.toml`.

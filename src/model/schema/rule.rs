@@ -33,6 +33,7 @@ pub struct RuleSpec {
     pub write: Strings,
     pub delete: Strings,
     pub itself: bool,
+    pub existing: bool,
     #[serde(alias = "whole-type")]
     pub whole_type: bool,
 
@@ -131,6 +132,7 @@ impl RuleSpec {
                 "`loss` takes \"none\", \"unknown\" and \"found\"",
             ),
             (self.branch.strs().any(|glob| glob.trim().is_empty()), "a `branch` of this rule is empty"),
+            (self.existing && !self.is_path(), "`existing` needs `read`, `write` or `delete`"),
             (self.whole_type && !self.is_path(), "`whole_type` needs `read`, `write` or `delete`"),
             (!self.script_arguments.is_empty() && self.script.is_empty(), "`script_arguments` needs `script`"),
             (self.is_structured() && !on_shell, "`command` is for the shell; match other tools with a text pattern"),

@@ -54,6 +54,44 @@ impl Glob {
         self.root == Root::Anywhere
     }
 
+    /// The names that every match starts with, from the glob's root: `.aws` for `~/.aws/{credentials,sso}`.
+    pub fn fixed_prefix(&self) -> String {
+        self.pattern.split('/').take_while(|name| !name.contains(WILDCARDS)).collect::<Vec<_>>().join("/")
+    }
+
+    /// The folders that it is rooted at. A bare glob has none.
+    pub fn roots(&self, site: &Site) -> Vec<String> {
+        match &self.root {
+            Root::Workspace => site.workspace_roots().map(String::from).collect(),
+            Root::Home => vec![site.home.clone()],
+            Root::Temp => site.temp_roots().map(String::from).collect(),
+            Root::OwnFiles => site.own_files().to_vec(),
+            Root::Variable(name) => Vec::from_iter(site.folder_in(name)),
+            Root::FileSystem if cfg!(target_os = "macos") => vec!["/".into(), "/private".into()],
+            Root::FileSystem => vec!["/".into()],
+            Root::Anywhere => Vec::new(),
+        }
+    }
+
+    /// Each root with the fixed prefix. All that a rooted glob matches lies in one of these.
+    pub fn places(&self, site: &Site) -> Vec<String> {
+        let place = |root: &String| super::lexical(root, self.fixed_prefix()).encoded().to_owned();
+        self.roots(site).iter().map(place).collect()
+    }
+
+    /// Lower-case globs for single names. Each path that it covers has a name that matches one of them.
+    pub fn last_names(&self, site: &Site) -> Vec<String> {
+        let mut names = Vec::new();
+        for pattern in alternatives(&self.pattern).unwrap_or_default() {
+            match pattern.rsplit('/').find(|name| name.contains(|character| character != '*')) {
+                Some(name) => names.push(name.to_ascii_lowercase()),
+                None if self.is_bare() || !pattern.is_empty() => names.push("*".into()),
+                None => names.extend(self.roots(site).iter().map(|root| word::base_name(root).to_ascii_lowercase())),
+            }
+        }
+        if names.is_empty() { vec!["*".into()] } else { names }
+    }
+
     /// A cheap test that every path passes that it names or covers.
     pub fn could_match(&self, path: Sketch) -> bool {
         path.could_hold(self.sketch)
@@ -75,9 +113,9 @@ impl Glob {
     /// Whether a place that it names is there, inside the tree at `path`. Below a root that the disk does not show, every place is.
     pub fn lies_in(&self, path: impl AsRef<Text>, site: &Site) -> bool {
         let path = path.as_ref().encoded();
-        let fixed: Vec<&str> = self.pattern.split('/').take_while(|name| !name.contains(WILDCARDS)).collect();
+        let fixed = self.fixed_prefix();
         let is_inside = |root: &str| {
-            let place = format!("{}/{}", root.trim_end_matches('/'), fixed.join("/"));
+            let place = format!("{}/{fixed}", root.trim_end_matches('/'));
             is_within(&*self.folded(&place), &*self.folded(path))
                 && (site.kind_at(&place).is_some() || !site.disk().shows(root))
         };
@@ -147,6 +185,22 @@ impl Glob {
         let folds = self.ignores_case && text.bytes().any(|byte| byte.is_ascii_uppercase());
         if folds { text.to_ascii_lowercase().into() } else { text.into() }
     }
+}
+
+/// The globs without braces that `pattern` stands for. `None` if they are too many, or an escape hides which they are.
+fn alternatives(pattern: &str) -> Option<Vec<String>> {
+    const MOST: usize = 256;
+    let (mut open, mut plain) = (vec![pattern.to_owned()], Vec::new());
+    while let Some(glob) = open.pop() {
+        match glob.split_once('}').and_then(|(head, after)| Some((head.rsplit_once('{')?, after))) {
+            Some(_) if glob.contains('\\') || open.len() + plain.len() > MOST => return None,
+            Some(((before, listed), after)) => {
+                open.extend(listed.split(',').map(|own| format!("{before}{own}{after}")))
+            }
+            None => plain.push(glob),
+        }
+    }
+    Some(plain)
 }
 
 /// The start of a glob that is rooted at a variable: `$CODEX_HOME` for the agents' own, and `$env:NAME` for any.

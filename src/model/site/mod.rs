@@ -20,7 +20,7 @@ mod sketch;
 mod workspace;
 
 pub use described::{Described, DescribedDisk};
-pub use disk::{Disk, FileKind, Link, RealDisk};
+pub use disk::{Disk, FileKind, FolderEntry, Link, RealDisk};
 pub use glob::Glob;
 pub use repository::{Committed, Head, Pathspecs, Repository, TrackedFile};
 pub use resolve::{Links, is_within, lexical, resolve};

@@ -55,6 +55,10 @@ pub fn find<'a>(
     }
     found.deny = found.deny.or(deny_inside);
     found.ask = found.ask.or(ask_inside);
+    let is_restricted = found.deny.is_some() || found.ask.is_some();
+    if is_restricted && super::reach::is_searched_in_vain(prepared.part, context.site) {
+        return Restrictions::default();
+    }
     found
 }
 

@@ -12,6 +12,7 @@ pub struct PathMatcher {
     delete: Vec<Glob>,
     unless: Vec<Glob>,
     itself: bool,
+    existing: bool,
     recursive: Option<bool>,
     whole_type: bool,
 }
@@ -28,12 +29,13 @@ impl PathMatcher {
             delete: globs(&spec.delete, is_broad),
             unless: globs(&spec.unless, !is_broad),
             itself: spec.itself,
+            existing: spec.existing,
             recursive: spec.recursive,
             whole_type: spec.whole_type,
         }
     }
 
-    fn globs_for(&self, access: Access) -> &[Glob] {
+    pub fn globs_for(&self, access: Access) -> &[Glob] {
         match access {
             Access::Read => &self.read,
             Access::Write => &self.write,
@@ -55,6 +57,7 @@ impl PathMatcher {
         self.is_of_wanted_extent(file)
             && certainly(self.globs_for(file.access), &file.path, self.itself, site)
             && !self.is_exempt(&file.path, site)
+            && (!self.existing || site.kind_at(&file.path.real).is_some())
     }
 
     /// Whether the globs match the path itself, whatever lies below it.
@@ -74,12 +77,21 @@ impl PathMatcher {
             let holds_one = takes_tree && globs.iter().any(|glob| glob.lies_in(&file.path.real, site));
             broadly(globs, &file.path, self.itself, site).max(holds_one.into())
         }));
+        if found > Match::No && self.existing && is_absent(&file.path.real, site) {
+            return Match::No;
+        }
         match found > Match::No && self.is_exempt(&file.path, site) {
             // A computed name can lead out of the exempt folder again.
             true => Match::maybe(file.path.real.is_computed()),
             false => found,
         }
     }
+}
+
+/// Whether the disk shows the folder of `path` without it. A folder that is missing may yet be moved there, file and all.
+fn is_absent(path: &Text, site: &Site) -> bool {
+    let folder = path.known().and_then(|path| path.rsplit_once('/'));
+    folder.is_some_and(|(folder, _)| site.disk().shows(folder)) && site.kind_at(path).is_none()
 }
 
 /// Whether `path` stands for all that a search finds with one extension: `src/**/*.py`, but not `src/**/*_pb2.py`.
