@@ -100,6 +100,10 @@ pub struct Invocation {
     pub paths: Vec<FilePath>,
     /// An argument of unknown purpose names a place beyond the workspace, as in `make DESTDIR=~/x`, so it may write there.
     pub reaches_out: bool,
+    /// Files that it may touch although no description says so.
+    pub possible: Vec<PossibleAccess>,
+    /// Why no built-in rule can allow it, such as an unlisted option of a program whose options can run code.
+    pub unvouched: Option<String>,
     /// The file that it runs.
     pub script: Option<FilePath>,
     /// The tasks that it runs, if it is a runner such as `make`.
@@ -131,6 +135,17 @@ pub struct Switch {
     pub is_certain: bool,
 }
 
+/// A file that a command may write: one that is given to an option of unknown purpose, or lies in a tree that it writes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PossibleAccess {
+    /// The option, variable or program that leads there.
+    pub cause: String,
+    pub path: FilePath,
+    /// It lies where the project's work has no business, whether or not a rule protects it.
+    pub is_foreign: bool,
+    pub may_read: bool,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operand {
     pub text: TextBuf,
@@ -145,6 +160,18 @@ pub struct Flag {
     pub value: Option<TextBuf>,
     /// It is the program's and not the subcommand's: `-C` in `git -C dir branch`.
     pub is_global: bool,
+    pub standing: Standing,
+}
+
+/// Whether a flag holds. Programs differ in what they take for "off", so one that does not hold still counts against
+/// a command, and never for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    On,
+    /// Its own value turns it off, or could: `-check=false`.
+    Off,
+    /// A later flag takes it back: `--dry-run --no-dry-run`.
+    Overridden,
 }
 
 #[derive(Clone, Debug, PartialEq)]

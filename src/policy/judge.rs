@@ -3,6 +3,7 @@
 mod allow;
 mod mode;
 mod overall;
+mod possible;
 mod reach;
 mod recipes;
 mod restrict;
@@ -126,6 +127,8 @@ impl<'a> Judge<'a> {
             return doubt;
         }
 
+        let objection = possible::objection(&self.context, part, mode);
+
         // The defaults `allow-all` and `deny-all` go straight to 6.
         if !policy.default_overrides_rules() {
             // 3. An `exact` allow equals the whole command, or the tool has an allow with `all = true`.
@@ -139,16 +142,18 @@ impl<'a> Judge<'a> {
             }
 
             // 5. An allow rule matches.
-            if let Some(allowed) = allow::of_part(&self.context, &prepared, &self.rulings) {
+            if let Some(allowed) = allow::of_part(&self.context, &prepared, &self.rulings, objection.is_none()) {
                 return Some(allowed);
             }
-            if let Some(allowed) = recipes::allow_as_local(&self.context, &prepared, &self.analysis.parts) {
+            if objection.is_none()
+                && let Some(allowed) = recipes::allow_as_local(&self.context, &prepared, &self.analysis.parts)
+            {
                 return Some(allowed);
             }
         }
 
         // 6. The default.
-        Some(Ruling::by_default(policy.fallback.decision(), caveat(part)))
+        Some(Ruling::by_default(policy.fallback.decision(), caveat(part).or(objection)))
     }
 
     /// In a recipe, an `exact` allow for the task lifts every ask. A rule on recipes alone also gives way to any allow for
@@ -156,8 +161,9 @@ impl<'a> Judge<'a> {
     fn lifts_ask(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
         let Some(line) = &prepared.part.recipe else { return false };
         let (context, parts) = (&self.context, &self.analysis.parts);
-        let is_allowed =
-            || allow::of_part(context, prepared, &[]).or_else(|| recipes::allow_as_local(context, prepared, parts));
+        let is_allowed = || {
+            allow::of_part(context, prepared, &[], true).or_else(|| recipes::allow_as_local(context, prepared, parts))
+        };
         parts.get(line.runner).is_some_and(|runner| recipes::is_vouched_for(context, runner))
             || (rule.spec.recipe.is_some() && is_allowed().is_some())
     }

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use super::arguments::{Scan, Tail};
 use super::walks::{self, Given};
-use super::{Catalog, Effect, Meaning, Repeats, awk, below, environment, filters, jq, pathspecs, sed, substituted};
+use super::{
+    Catalog, Effect, Meaning, Repeats, awk, below, environment, filters, jq, pathspecs, sed, substituted, unlisted,
+};
 use crate::base::limits;
 use crate::model::parts::{Access, Operand};
 use crate::model::reach::Selection;
@@ -28,6 +30,7 @@ pub fn meaning(mut scan: Scan, words: &[Word], input: &Word, catalog: &Catalog) 
     if let Some(description) = scan.scope.current() {
         describe(&mut meaning, &scan, description, words, input);
     }
+    unlisted::note(&mut meaning, &scan, words);
     if scan.flags.len() > limits::WORDS.most {
         meaning.effects.push((0, Effect::Exceeds(&limits::WORDS)));
     }
@@ -216,6 +219,7 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
         Role::Delete => vec![file(Access::Delete, meaning.recursive)],
         Role::Edit => vec![file(Access::Read, meaning.recursive), file(Access::Write, meaning.recursive)],
         Role::Move => vec![file(Access::Read, false), Effect::Moved(word.clone())],
+        Role::Worktree => vec![Effect::Path(word.clone()), Effect::Worktree(word.clone())],
         Role::Folder => vec![Effect::Folder(word.clone())],
         Role::Destination => {
             let sources = all.iter().filter(|source| matches!(source.role, Role::Read | Role::Move | Role::Link));

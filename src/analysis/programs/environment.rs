@@ -65,6 +65,6 @@ fn is_unsafe(entry: &str, name: &str, assignment: &Text) -> bool {
     }
 }
 
-fn listed(patterns: &Strings, name: &str) -> bool {
+pub fn listed(patterns: &Strings, name: &str) -> bool {
     patterns.strs().any(|pattern| wildcard::matches(pattern, name))
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::find_expression::Expression;
 use super::walks::note_listing;
 use super::{Effect, Meaning, Repeats, below, substituted};
-use crate::model::parts::{Access, Flag, Operand};
+use crate::model::parts::{Access, Flag, Operand, Standing};
 use crate::model::reach::Selection;
 use crate::model::schema::Prints;
 use crate::model::text::{Hole, TextBuf};
@@ -14,7 +14,7 @@ use crate::model::word::{Origin, Word};
 pub const NAMES: [&str; 2] = ["find", "gfind"];
 
 /// Options that may stand before the starting points, GNU and BSD.
-const LEADING: [&str; 8] = ["-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x"];
+const LEADING: [&str; 9] = ["-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x", "--"];
 /// Primaries that narrow nothing that matters for a delete.
 const UNSELECTIVE: [&str; 8] = ["-type", "-mindepth", "-maxdepth", "-depth", "-xdev", "-print", "-print0", "-a"];
 const RUNNING: [&str; 4] = ["-exec", "-execdir", "-ok", "-okdir"];
@@ -77,8 +77,7 @@ struct Names {
 /// `None` if its roots, names and actions multiply past the limit on expansion.
 pub fn interpret(words: &[Word]) -> Option<Meaning> {
     let mut meaning = Meaning { program: "find".into(), prints: Prints::Paths, recursive: true, ..Meaning::default() };
-    let mut rest =
-        words.iter().enumerate().skip(1).skip_while(|(_, word)| LEADING.contains(&word.text.encoded())).peekable();
+    let mut rest = words.iter().enumerate().skip(1 + leading_options(words)).peekable();
     let mut roots = Vec::new();
     while let Some((at, root)) = rest.next_if(|(_, word)| !word.text.starts_with(['-', '(', '!'])) {
         meaning.open_flags |= root.text == TextBuf::from(Hole::Any);
@@ -134,6 +133,22 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
     Some(Meaning { found: names.found(&roots, Some(expression.printed()), budget)?, ..meaning })
 }
 
+/// How many words stand between the program and its starting points: `-L`, `-EX`, `-O2`, `-D tree`, `--`.
+fn leading_options(words: &[Word]) -> usize {
+    let mut count = 0;
+    while let Some(option) = words.get(1 + count).map(|word| word.text.encoded()) {
+        let is_leading = |letter: char| LEADING.contains(&format!("-{letter}").as_str());
+        let is_cluster =
+            option.strip_prefix('-').is_some_and(|letters| !letters.is_empty() && letters.chars().all(is_leading));
+        match option {
+            "-D" => count += 2,
+            _ if is_cluster || option.starts_with("-O") => count += 1,
+            _ => break,
+        }
+    }
+    count
+}
+
 /// A primary as rules see it: `! -name x` is also `-not-name=x`, and `-exec rm {} +` is `-exec=rm`.
 fn flag(name: &str, value: Option<&Word>, command: &[Word], is_negated: bool) -> Flag {
     let mut names = vec![name.to_owned()];
@@ -141,7 +156,7 @@ fn flag(name: &str, value: Option<&Word>, command: &[Word], is_negated: bool) ->
         names.push(format!("-not{name}"));
     }
     let program = command.first().map(|program| program.text.base_name().into());
-    Flag { names, value: value.map(|value| value.text.clone()).or(program), is_global: false }
+    Flag { names, value: value.map(|value| value.text.clone()).or(program), is_global: false, standing: Standing::On }
 }
 
 /// The words up to `;`, or up to a `+` that follows `{}`.

@@ -1,5 +1,6 @@
 //! What a program's arguments mean: its options, the commands that it wraps and the files that it touches.
 
+pub mod addresses;
 mod arguments;
 mod awk;
 mod catalog;
@@ -9,10 +10,12 @@ pub mod filters;
 mod find;
 mod find_expression;
 mod jq;
+mod negation;
 mod options;
 pub(super) mod orders;
 mod pathspecs;
 mod sed;
+mod unlisted;
 mod walks;
 
 pub use catalog::Catalog;
@@ -38,6 +41,8 @@ pub struct Meaning {
     pub module: Option<usize>,
     pub open_flags: bool,
     pub caveat: Option<String>,
+    /// Why no built-in rule can allow it.
+    pub unvouched: Option<String>,
     pub recursive: bool,
     pub writer: bool,
     /// It only passes control to the command or shell text in its effects.
@@ -63,6 +68,13 @@ pub enum Effect {
     /// A path whose changes are thrown away, if the word names one that exists.
     Discards(Word),
     Folder(Word),
+    /// The folder of a new git worktree.
+    Worktree(Word),
+    /// What may be the value of an option that is not described.
+    Unexplained {
+        option: String,
+        value: Word,
+    },
     /// A file to write, or a folder that receives the sources. With `links`, they become symlinks.
     Destination {
         path: Word,

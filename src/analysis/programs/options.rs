@@ -48,8 +48,12 @@ impl<'a> Options<'a> {
     pub fn find_abbreviated(&self, prefix: &str) -> Option<Declared<'a>> {
         let is_long = prefix.len() > 2 && (prefix.starts_with("--") || self.any(|own| own.single_dash));
         let abbreviates = is_long && self.any(|own| own.abbreviations);
+        if !abbreviates {
+            return None;
+        }
         let mut found = self.declared().filter(|option| option.spellings.split(' ').any(|own| own.starts_with(prefix)));
-        abbreviates.then(|| found.next().filter(|_| found.next().is_none())).flatten()
+        // A subcommand may list an option of its program again.
+        found.next().filter(|first| found.all(|other| other.spellings == first.spellings))
     }
 
     /// The worst that a computed operand could be: `of=` for dd.
@@ -95,6 +99,14 @@ impl<'a> Options<'a> {
 fn is_effectful(role: Role) -> bool {
     !matches!(
         role,
-        Role::Text | Role::Jq | Role::Path | Role::Read | Role::Revision | Role::Placeholder | Role::Link | Role::Chdir
+        Role::Text
+            | Role::Jq
+            | Role::Path
+            | Role::Worktree
+            | Role::Read
+            | Role::Revision
+            | Role::Placeholder
+            | Role::Link
+            | Role::Chdir
     )
 }

@@ -1,11 +1,13 @@
 //! Setting variables, and what that means for the code that runs later.
 
+use super::Author;
 use super::parameters::is_counter;
 use super::reader::Reader;
 use super::state::unknown_list;
+use crate::analysis::programs::addresses;
 use crate::analysis::programs::environment::{self, Variable};
 use crate::analysis::syntax::{Assignment, Piece, Span};
-use crate::model::parts::{Action, Invocation, Scrutiny, Spelling};
+use crate::model::parts::{Action, Invocation, PossibleAccess, Scrutiny, Spelling};
 use crate::model::site;
 use crate::model::text::{Hole, Text, TextBuf};
 use crate::model::word::Word;
@@ -21,12 +23,26 @@ pub struct Assigned {
     pub all: Vec<TextBuf>,
     /// Those that change which code runs, which an allow pattern must spell out.
     pub unsafe_ones: Vec<TextBuf>,
+    /// Why the first of those is unsafe.
+    reason: Option<String>,
+    /// The paths in the values that programs get to see.
+    pub possible: Vec<PossibleAccess>,
+    /// The assignments stand before a command, or are `env`'s.
+    pub are_exported: bool,
 }
 
 impl Assigned {
+    pub fn exported() -> Self {
+        Self { are_exported: true, ..Self::default() }
+    }
+
     pub fn caveat(&self) -> Option<String> {
-        let (name, _) = self.unsafe_ones.first()?.split_once('=')?;
-        Some(format!("setting {} changes which code runs", name.shown()))
+        self.reason.clone()
+    }
+
+    fn note_unsafe(&mut self, name: &str, value: &Word, why: &str) {
+        self.reason.get_or_insert_with(|| format!("setting {} {why}", Text::new(name).shown()));
+        self.unsafe_ones.push(TextBuf::from(name) + "=" + &value.text);
     }
 }
 
@@ -75,11 +91,12 @@ impl Reader<'_> {
         let text = TextBuf::from(name) + "=" + &value.text;
         match environment::variable(name, &text) {
             Variable::Neutral if is_counter(name) => self.calculate(&value, span),
+            Variable::Neutral if assigned.are_exported || self.is_exported(name) => self.export(name, &value, assigned),
             Variable::Neutral => {}
             Variable::Command if environment::is_idle(&value) => {}
             Variable::Command => self.in_new_shell(&[], &[], |reader| reader.evaluate(&value, span, Scrutiny::Full)),
             Variable::Unsafe if name == "PATH" && self.adds_only_program_folders(&value) => {}
-            Variable::Unsafe => assigned.unsafe_ones.push(text.clone()),
+            Variable::Unsafe => assigned.note_unsafe(name, &value, "changes which code runs, or what it trusts"),
         }
         if name == "PS4" && value.known().is_none_or(|prompt| prompt.contains(['$', '`', '\\'])) {
             self.unknown(span, "bash expands PS4 for every command that it traces");
@@ -91,6 +108,26 @@ impl Reader<'_> {
         }
         assigned.names.push(name.into());
         assigned.all.push(text);
+    }
+
+    /// Notes where a value leads that programs get to see. One that stays in the shell is judged where it is used.
+    pub fn export(&self, name: &str, value: &Word, assigned: &mut Assigned) {
+        // A line of a script faces only the deny rules, and they do not look at this.
+        if self.source.scrutiny == Scrutiny::Script || self.author == Author::Agent {
+            return;
+        }
+        let paths = self.paths_given_to(name, value);
+        if addresses::is_remote_database(name, &value.text) {
+            assigned.note_unsafe(name, value, "points at a database on another machine");
+        } else if paths.iter().any(|path| path.is_foreign) {
+            assigned.note_unsafe(name, value, "points outside the workspace");
+        } else {
+            assigned.possible.extend(paths);
+        }
+    }
+
+    fn is_exported(&self, name: &str) -> bool {
+        self.exports_all || self.exported.contains(name) || self.site.variable(name).is_some()
     }
 
     /// Assigns one value, as `read`, a loop or arithmetic does.

@@ -73,6 +73,12 @@ impl Reader<'_> {
             if is_local {
                 self.functions.declare_local(name);
             }
+            if (declarer == "export" && letters != "n") || letters.contains('x') {
+                self.exported.insert(name.into());
+                if value.is_none() {
+                    self.export(name, &self.state.first(name), &mut assigned);
+                }
+            }
             match value {
                 Some(value) if *value == *listed_array() => {
                     self.assign(name, unknown_list([operand]), span, &mut assigned)
@@ -101,6 +107,7 @@ impl Reader<'_> {
         if let Some(Action::Run(invocation)) = self.parts.get_mut(part).map(|part| &mut part.action) {
             invocation.caveat = invocation.caveat.take().or(assigned.caveat());
             invocation.assignments.extend(assigned.all);
+            invocation.possible.extend(assigned.possible);
         }
     }
 
@@ -182,6 +189,11 @@ impl Reader<'_> {
         let (options, operands) = split_options(args, if builtin == "set" { "o" } else { "" });
         let named =
             options.iter().filter_map(|(_, name)| name.as_ref()).chain(operands.iter().filter(|_| builtin == "shopt"));
+        let names_all_export =
+            options.iter().any(|(_, name)| name.as_ref().is_some_and(|name| name.text == "allexport"));
+        if builtin == "set" && (names_all_export || options.iter().any(|(letter, _)| *letter == 'a')) {
+            self.exports_all = !args.iter().all(|arg| arg.text == "+a");
+        }
         let may_turn = |on| builtin == "set" || options.iter().any(|(letter, _)| *letter == if on { 's' } else { 'u' });
         let is_reshaping = |name: &Word| {
             [true, false].into_iter().any(|on| may_turn(on) && name.known().is_none_or(|name| reshapes(name, on)))

@@ -30,7 +30,7 @@ impl Reader<'_> {
         }
         self.redirected(&command.redirects, |reader| {
             let before = reader.state.clone();
-            let mut assigned = Assigned::default();
+            let mut assigned = Assigned::exported();
             assignments.iter().for_each(|assignment| reader.assignment(assignment, &mut assigned));
             let temporary = assigned.names.clone();
             let may_last =

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use super::expansion::PIPE_PATH;
 use super::launch::Launch;
 use super::reader::Reader;
-use crate::analysis::programs::{Effect, Meaning, environment};
-use crate::model::parts::{FilePath, Invocation, Spelling};
+use crate::analysis::programs::{Effect, Meaning, addresses, environment};
+use crate::model::parts::{FilePath, Invocation, Scrutiny, Spelling};
 use crate::model::site::is_within;
 use crate::model::text::{Text, TextBuf};
 use crate::model::word::{Origin, Word};
@@ -25,7 +25,14 @@ impl Reader<'_> {
         launch.words.iter().for_each(|word| input.add_origins(&word.origins));
         let spellings = spellings(launch, &words, meaning, installed);
         self.budget.spend(input.text.len() + spellings.iter().map(|spelling| spelling.text.len()).sum::<usize>());
+        let mut possible = Vec::new();
+        if !meaning.neutral && self.source.scrutiny != Scrutiny::Script {
+            possible = self.unexplained_paths(launch, meaning);
+            possible.extend(self.guarded_files_reached(meaning));
+        }
         Invocation {
+            possible,
+            unvouched: meaning.unvouched.clone().or_else(|| downloaded_script(meaning)),
             words,
             program: meaning.program.clone(),
             installed,
@@ -50,21 +57,34 @@ impl Reader<'_> {
         }
     }
 
-    /// No description lists every option that writes, so `--out ~/x` and `../x` count as they stand. A path from the
-    /// root does not: it is mostly a system's header or program, or a pattern.
+    /// Whether the command is pointed at something beyond the workspace: `pytest ../other`, `make -f /srv/app/Makefile`.
     fn reaches_out(&self, launch: &Launch, meaning: &Meaning) -> bool {
-        let has_own_part = |effect: &Effect| !matches!(effect, Effect::Path(_) | Effect::Command { .. });
+        let has_own_part =
+            |effect: &Effect| !matches!(effect, Effect::Path(_) | Effect::Command { .. } | Effect::Unexplained { .. });
         let described = || meaning.effects.iter().filter(|(_, effect)| has_own_part(effect)).map(|(at, _)| *at);
         let described = LazyCell::new(|| described().collect::<HashSet<_>>());
         let is_outside = |path: &FilePath| {
             let folder = path.real.rsplit_once('/').map_or(Text::new("/"), |(folder, _)| folder);
             !self.site.in_workspace_or_temp(&path.real) && !environment::is_program_folder(folder, self.site)
         };
-        launch.words.iter().enumerate().skip(1).any(|(at, word)| {
-            let value = word.text.split_once('=').map_or(&*word.text, |(_, value)| value);
-            let may_lead_out = is_within(value, &self.site.home) || value.split('/').any(|name| name == "..");
-            may_lead_out && !described.contains(&at) && self.locate(&word.with_text(value), true).iter().any(is_outside)
-        })
+        let names_other_project = meaning.effects.iter().any(|(_, effect)| match effect {
+            Effect::Path(path) => addresses::is_download(&path.text) || self.is_foreign_from_root(path),
+            _ => false,
+        });
+        // The paths in a wrapped command may be a container's, and an option's text may be a message.
+        let wraps = meaning.effects.iter().any(|(_, effect)| matches!(effect, Effect::Command { .. }));
+        let operands = LazyCell::new(|| meaning.operands.iter().map(|operand| &operand.text).collect::<HashSet<_>>());
+        names_other_project
+            || launch.words.iter().enumerate().skip(1).any(|(at, word)| {
+                let value = word.text.split_once('=').map_or(&*word.text, |(_, value)| value);
+                let may_lead_out = is_within(value, &self.site.home) || value.split('/').any(|name| name == "..");
+                if !may_lead_out && value.starts_with('/') && !wraps && operands.contains(&word.text) {
+                    return !described.contains(&at) && self.is_foreign_from_root(&word.with_text(value));
+                }
+                may_lead_out
+                    && !described.contains(&at)
+                    && self.locate(&word.with_text(value), true).iter().any(is_outside)
+            })
     }
 
     /// The file that the command runs. Of several candidates, one outside the workspace is the one that matters.
@@ -91,6 +111,16 @@ impl Reader<'_> {
         }
         code.origins
     }
+}
+
+/// A URL is never the project's script, although it reads like a path below the working directory.
+fn downloaded_script(meaning: &Meaning) -> Option<String> {
+    meaning.effects.iter().find_map(|(_, effect)| match effect {
+        Effect::Script { path, .. } if addresses::is_download(&path.text) => {
+            Some("what this runs is downloaded, and is not the project's own code".into())
+        }
+        _ => None,
+    })
 }
 
 fn spellings(launch: &Launch, words: &[TextBuf], meaning: &Meaning, installed: bool) -> Vec<Spelling> {

@@ -30,7 +30,7 @@ pub struct Launch {
 impl Launch {
     /// A command that stands in the text itself, under no wrapper.
     pub fn new(words: Vec<Word>, spans: Vec<Span>, span: Span) -> Self {
-        let (assigned, wrappers) = Default::default();
+        let (assigned, wrappers) = (Assigned::exported(), Vec::new());
         Self { words, spans, span, assigned, scrutiny: Scrutiny::Full, wrappers, caveat: None, in_shell: true }
     }
 

@@ -26,6 +26,8 @@ mod scripts;
 mod state;
 mod tasks;
 mod traps;
+mod tree_writes;
+mod unexplained;
 
 pub use options::reshapes;
 

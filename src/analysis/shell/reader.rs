@@ -46,6 +46,9 @@ pub struct Reader<'a> {
     /// The recipes being read, outermost first.
     pub open_steps: Vec<Step>,
     pub read_only: HashSet<String>,
+    /// The variables that the text has exported, and whether `set -a` exports all.
+    pub exported: HashSet<String>,
+    pub exports_all: bool,
     pub traps: Vec<Trap>,
     /// A loop or a background job may run a part before one that was read earlier.
     pub is_unordered: bool,
@@ -101,6 +104,8 @@ impl<'a> Reader<'a> {
             open_scripts: Vec::new(),
             open_steps: Vec::new(),
             read_only: HashSet::new(),
+            exported: HashSet::new(),
+            exports_all: false,
             traps: Vec::new(),
             is_unordered: false,
         }

@@ -12,7 +12,9 @@ mod walk;
 
 pub use index_key::IndexKey;
 pub use lists::{ENTRY_TABLES, LISTS_TABLE, LITERAL_KEY, ListError, Lists, referenced_list};
-pub use program::{Appends, Description, Environment, Operands, Prints, Role, ToolDescription, Variant};
+pub use program::{
+    Appends, Description, Environment, Operands, Prints, Role, ToolDescription, UnlistedOptions, Variant,
+};
 pub use rule::{RecipeScope, RuleSpec, Severity};
 pub use strings::Strings;
 pub use tasks::{TaskFormat, Tasks};

@@ -17,6 +17,7 @@ pub struct Description {
     pub attached: Strings,
     pub pairs: Strings,
     pub options: BTreeMap<Role, Strings>,
+    pub unlisted_options: Option<UnlistedOptions>,
     pub operands: Operands,
     pub default_operand: Option<String>,
     pub implicit: BTreeMap<Role, Strings>,
@@ -37,6 +38,14 @@ pub struct Description {
     pub abbreviations: bool,
     pub bundled_first: bool,
     pub local_options: bool,
+}
+
+/// What the options that a description leaves out can do. Without this key, only the paths in their values count.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UnlistedOptions {
+    Harmless,
+    Unsafe,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -68,6 +77,7 @@ pub enum Role {
     Filter,
     Revision,
     Branch,
+    Worktree,
     Chdir,
     Command,
     Module,
@@ -160,4 +170,16 @@ pub struct Environment {
     pub command_settings: Strings,
     pub harmless_settings: Strings,
     pub program_folders: Strings,
+    pub software_folders: Strings,
+    pub machine_folders: Strings,
+    pub cache_folders: Strings,
+    pub worktree_folders: Strings,
+    pub input_names: Strings,
+    pub cache_names: Strings,
+    pub output_names: Strings,
+    pub database_variables: Strings,
+    pub database_schemes: Strings,
+    pub local_hosts: Strings,
+    pub downloads: Strings,
+    pub guarded_files: Strings,
 }

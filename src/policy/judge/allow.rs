@@ -23,8 +23,13 @@ pub fn of_whole_request(context: &MatchContext, analysis: &Analysis) -> Option<R
     first_allow(context, &candidates::positions(Some(&call.action)), covers)
 }
 
-/// `earlier` has the rulings on the parts before this one.
-pub fn of_part(context: &MatchContext, prepared: &PreparedPart, earlier: &[Option<Ruling>]) -> Option<Ruling> {
+/// `earlier` has the rulings on the parts before this one. Without `heeds_built_in`, only the user's own rules count.
+pub fn of_part(
+    context: &MatchContext,
+    prepared: &PreparedPart,
+    earlier: &[Option<Ruling>],
+    heeds_built_in: bool,
+) -> Option<Ruling> {
     if let Action::File(file) = &prepared.part.action {
         if file.path.real.is_computed() {
             return None;
@@ -36,7 +41,8 @@ pub fn of_part(context: &MatchContext, prepared: &PreparedPart, earlier: &[Optio
             return Some(allowed);
         }
     }
-    first_allow(context, &prepared.positions, |rule| rule.spec.recipe.is_none() && context.allows(rule, prepared))
+    let positions = if heeds_built_in { prepared.positions.as_slice() } else { &[] };
+    first_allow(context, positions, |rule| rule.spec.recipe.is_none() && context.allows(rule, prepared))
 }
 
 /// Allowing a program whose purpose is to write, such as `mkdir`, covers its operands in the workspace and the temp

@@ -23,7 +23,7 @@ pub fn allow_as_local(context: &MatchContext, prepared: &PreparedPart, parts: &[
 
 fn is_plain(context: &MatchContext, part: &Part) -> bool {
     let prepared = PreparedPart::new(part);
-    let is_allowed = || allow::of_part(context, &prepared, &[]).is_some();
+    let is_allowed = || allow::of_part(context, &prepared, &[], true).is_some();
     match &part.action {
         Action::Run(invocation) if invocation.is_followed => caveat(part).is_none(),
         Action::Run(invocation) if invocation.task.as_ref().is_some_and(|task| task.is_whole) => caveat(part).is_none(),

@@ -58,7 +58,13 @@ impl Unless {
     /// A deny or ask rule is lifted only by a term that is certainly there. An allow is lifted by one that could be.
     pub fn lifts_rule(&self, invocation: &Invocation, site: &Site) -> bool {
         let needed = if self.is_broad { Match::Yes } else { Match::Maybe };
-        if subcommand_flags(invocation).any(|flag| self.flags.compare(flag) >= needed) {
+        let lifts = |flag: &Flag| match (self.is_broad, flag.is_global) {
+            (true, is_global) => !is_global && self.flags.holds(flag),
+            // `-C` means one thing to git and another to `git branch`, but `--file=prod.yml` is meant wherever it stands.
+            (false, true) => self.flags.compare_values(flag) >= needed,
+            (false, false) => self.flags.compare(flag) >= needed,
+        };
+        if invocation.flags.iter().any(lifts) {
             return true;
         }
         let operands = invocation.operands.iter().map(|operand| &*operand.text);

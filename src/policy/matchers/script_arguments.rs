@@ -1,6 +1,6 @@
 //! The arguments that a script gets, which are the same for `python -u manage.py migrate` and `./manage.py migrate`.
 
-use crate::model::parts::{Flag, Invocation, Operand};
+use crate::model::parts::{Flag, Invocation, Operand, Standing};
 use crate::model::text::{Hole, Text};
 
 /// The words after the script's name, sorted into flags and operands. `None` if the command names no script.
@@ -26,7 +26,9 @@ pub fn of(invocation: &Invocation) -> Option<Invocation> {
         // Nothing describes a script's options, so any of them may take the next word as its value.
         may_be_value = value.is_none() && !options_ended;
         sorted.open_flags |= name.is_computed();
-        sorted.flags.push(Flag { names: vec![name.encoded().into()], value, is_global: false });
+        // Nor which values turn one off, as in `--plan=false`.
+        let standing = if value.is_some() { Standing::Off } else { Standing::On };
+        sorted.flags.push(Flag { names: vec![name.encoded().into()], value, is_global: false, standing });
     }
     Some(sorted)
 }

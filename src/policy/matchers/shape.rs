@@ -66,7 +66,7 @@ impl Arguments {
             return Match::No;
         }
         let operands = compare_operands(&self.operands, &invocation.operands, is_broad, WordTerm::compare);
-        if operands == Match::No {
+        if operands == Match::No || (!is_broad && self.flags.iter().any(|flag| flag.is_taken_back_in(invocation))) {
             return Match::No;
         }
         self.flags.iter().map(|flag| flag.find_in(invocation)).fold(operands, Match::min)

@@ -138,7 +138,11 @@ impl StructuredMatcher {
 
     fn stays_in_workspace(&self, invocation: &Invocation, site: &Site) -> bool {
         let is_inside = |directory: &TextBuf| !directory.is_computed() && site.in_workspace_or_temp(directory);
-        invocation.directories.iter().all(is_inside) && (self.is_broad || !invocation.reaches_out)
+        // A rule with `script` says itself where that may lie.
+        let runs_foreign_script =
+            self.script.is_empty() && invocation.script.as_ref().is_some_and(|script| !is_inside(&script.real));
+        invocation.directories.iter().all(is_inside)
+            && (self.is_broad || !(invocation.reaches_out || runs_foreign_script))
     }
 
     fn has_input(&self, invocation: &Invocation) -> bool {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::text::fold;
 use crate::base::wildcard;
-use crate::model::parts::{Flag, Invocation};
+use crate::model::parts::{Flag, Invocation, Standing};
 use crate::model::text::Text;
 use crate::policy::Match;
 
@@ -70,6 +70,26 @@ impl FlagTerm {
 
     pub fn compare(&self, flag: &Flag) -> Match {
         Match::best(self.alternatives.iter().map(|pattern| pattern.compare(flag)))
+    }
+
+    /// Whether `flag` matches and is not taken back. `-backend=false` holds for a term that asks for that value.
+    pub fn holds(&self, flag: &Flag) -> bool {
+        self.alternatives.iter().any(|pattern| {
+            let stands = flag.standing == Standing::On || (flag.standing == Standing::Off && pattern.value.is_some());
+            stands && pattern.compare(flag) == Match::Yes
+        })
+    }
+
+    /// Whether the command has this flag only in a form that does not hold: `-check=false`.
+    pub fn is_taken_back_in(&self, invocation: &Invocation) -> bool {
+        let mut matching = invocation.flags.iter().filter(|flag| self.compare(flag) == Match::Yes).peekable();
+        matching.peek().is_some() && !matching.any(|flag| self.holds(flag))
+    }
+
+    /// Like [`Self::compare`], for the alternatives that name a value.
+    pub fn compare_values(&self, flag: &Flag) -> Match {
+        let valued = self.alternatives.iter().filter(|pattern| pattern.value.is_some());
+        Match::best(valued.map(|pattern| pattern.compare(flag)))
     }
 
     /// Whether it matches a word that was not read as a flag, such as `--force` in `npm run clean -- --force`.
