@@ -35,7 +35,7 @@ fn the_advice_lifts_the_ask_and_nothing_shows_the_content() {
         let ran = sandbox.run(&["check", "--json", &command.replace("ADVICE", "")]);
         assert!(!ran.exits(ASK).stdout.contains(SECRET), "{ran:#?}");
         let reason = ran.json_lines()[0]["reason"].as_str().unwrap().to_owned();
-        let advice = reason.split_once("Leave them out with: ").unwrap().1.split_once(" (").unwrap().0;
+        let advice = reason.split_once(" with: ").unwrap().1.split_once(" (").unwrap().0;
         sandbox.run(&["check", &command.replace("ADVICE", advice)]).exits(ALLOW);
     }
 }

@@ -52,6 +52,8 @@ pub struct Selection {
     pub takes_any_kind: bool,
     pub follows_links: bool,
     pub skips_hidden: bool,
+    /// It takes only what git tracks.
+    pub skips_untracked: bool,
     /// The files in which it looks for paths to ignore, the weakest first.
     pub ignore_files: Vec<String>,
     /// The first that matches an entry decides.
@@ -67,6 +69,8 @@ pub struct Selection {
     pub content: Option<Search>,
     /// How to tell the program to leave out the file named `{}`.
     pub leave_out: Option<String>,
+    /// That option holds only for the operands after it.
+    pub is_positional: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

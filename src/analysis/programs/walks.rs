@@ -114,14 +114,17 @@ impl Given<'_> {
         let mut selection = Selection {
             most_depth: if self.has(&walk.when) { given_depth } else { Some(usize::from(walk.shallow)) },
             follows_links: self.has_spelled(&walk.follows),
+            skips_untracked: walk.untracked.as_ref().is_some_and(|flags| !self.has(flags)),
             leave_out: walk.leave_out.clone(),
+            is_positional: walk.positional,
             ..Selection::default()
         };
         if self.has(&walk.unsure) {
             return selection;
         }
         selection.skips_hidden = walk.hidden.as_ref().is_some_and(|flags| !self.has(flags));
-        if walk.ignoring.as_ref().is_none_or(|flags| self.has(flags)) && !self.has(&walk.not_ignoring) {
+        let is_ignoring = walk.ignoring.as_ref().is_none_or(|flags| self.has(flags)) && !self.has(&walk.not_ignoring);
+        if is_ignoring || selection.skips_untracked {
             selection.ignore_files = walk.ignore_files.to_vec();
         }
         self.add_filters(walk, &mut selection);
@@ -193,7 +196,8 @@ impl Given<'_> {
             words.push(self.words.get(*self.scan.positions.first()?)?);
             // After an option that is not described, the first operand may be its value and not the pattern.
             let first_operand = self.scan.operands.iter().rev().nth(self.scan.positions.len() - 1)?;
-            if first_operand.may_be_value && self.scan.positions.len() > 1 {
+            // GNU's grep takes the number in `--context 3` as a value, and BSD's does not.
+            if first_operand.may_be_value || first_operand.text.is_number() {
                 words.extend(
                     self.scan.positions.get(1).and_then(|at| self.words.get(*at)).filter(|next| !is_path(next)),
                 );

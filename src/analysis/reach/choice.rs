@@ -81,6 +81,8 @@ fn is_left_out(selection: &Selection, entry: &Entry) -> bool {
         Some(Choice::Skip) => true,
         Some(Choice::Force) => false,
         None if selection.needs_filter && !is_folder => true,
+        // A file can be both tracked and ignored. Ignored folders are still passed over, since they can be vast.
+        Some(Choice::Keep) | None if selection.skips_untracked && !is_folder => false,
         Some(Choice::Keep) | None => {
             let is_hidden = selection.skips_hidden && choice.is_none() && name.starts_with('.');
             entry.ignores.ignores(entry.link.as_ref().unwrap_or(&entry.real), is_folder).unwrap_or(is_hidden)

@@ -1,12 +1,14 @@
 //! Finding the files of a [`Reach`](crate::model::reach::Reach) on the disk, as the command's programs would.
 
 mod choice;
+mod dependencies;
 mod globs;
 mod ignores;
 mod pattern;
 mod walk;
 
-pub use walk::{Found, Watch, is_in_dependency, walk};
+pub use dependencies::is_in_dependency;
+pub use walk::{Found, Watch, walk};
 
 use crate::model::reach::Reach;
 use crate::model::site::Site;

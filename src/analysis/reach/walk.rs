@@ -3,28 +3,23 @@
 use std::cell::Cell;
 use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use super::choice::{self, Entry};
+use super::dependencies::{self, is_in_dependency};
 use super::ignores::Ignores;
 use super::pattern::Pattern;
 use crate::base::limits;
-use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::parts::FilePath;
 use crate::model::reach::{Purpose, Reach};
-use crate::model::site::{FileKind, FolderEntry, Site, Sketch, is_within};
+use crate::model::site::{FileKind, FolderEntry, Pathspecs, Site, Sketch, is_within};
 use crate::model::word::base_name;
 
 /// Enough to tell what to leave out. Past it, only a file that is denied adds anything.
 const MOST_FOUND: usize = 8;
-/// What opening a file counts against the limit, in entries.
+/// What these count against the limit, in entries.
 const OPENING: usize = 10;
-
-static DEPENDENCY_FOLDERS: LazyLock<Vec<String>> =
-    LazyLock::new(|| built_in::list("dependency-folders").unwrap_or_default());
-static DEPENDENCY_MARKERS: LazyLock<Vec<String>> =
-    LazyLock::new(|| built_in::list("dependency-markers").unwrap_or_default());
+const ASKING_GIT: usize = 2000;
 
 /// What a walk looks for.
 pub trait Watch {
@@ -77,16 +72,6 @@ pub fn walk(reach: &Reach, site: &Site, watch: &dyn Watch, entries_seen: &Cell<u
     walker.is_direct = false;
     walker.run();
     Walked { is_past_limit: walker.is_past_limit(), found: walker.found }
-}
-
-/// Whether `path` lies among other people's packages, whose fixtures and certificates are nobody's secrets.
-pub fn is_in_dependency(path: &str, site: &Site) -> bool {
-    let below_workspace = site.workspace.as_deref().and_then(|root| path.strip_prefix(root));
-    below_workspace.unwrap_or(path).split('/').any(is_dependency_folder)
-}
-
-fn is_dependency_folder(name: &str) -> bool {
-    DEPENDENCY_FOLDERS.iter().any(|own| own == name)
 }
 
 impl Walker<'_> {
@@ -160,13 +145,15 @@ impl Walker<'_> {
             Rc::make_mut(&mut folder.ignores).enter(real, ignore_files, holds, self.site);
         }
         let skips_dependencies = !self.is_direct && selection.steps.is_empty();
-        let is_marked = folder.depth > 0 && DEPENDENCY_MARKERS.iter().any(|name| holds(name));
+        let is_marked = folder.depth > 0 && dependencies::is_marked(real, holds);
         for FolderEntry { name, kind } in &entries {
             let Some(name) = name else { continue };
             let is_watched = folder.is_watched || self.watch.could_concern(name);
             let is_passed_over = match kind {
                 FileKind::File => !is_watched,
-                FileKind::Folder | FileKind::Link => skips_dependencies && (is_marked || is_dependency_folder(name)),
+                FileKind::Folder | FileKind::Link => {
+                    skips_dependencies && (is_marked || dependencies::is_named(real, name))
+                }
                 FileKind::Special => true,
             };
             if is_passed_over {
@@ -203,9 +190,21 @@ impl Walker<'_> {
         }
         self.entries_seen.update(|count| count + OPENING);
         let could_print = |pattern: &Pattern| pattern.could_print_from(&entry.real, self.site);
-        if self.gives_away(entry, decision) && self.patterns.iter().all(could_print) {
+        if self.gives_away(entry, decision) && self.patterns.iter().all(could_print) && self.passes_git(entry) {
             self.found.push(Found { path, typed: entry.typed.clone(), decision });
         }
+    }
+
+    /// Whether git tracks the file, if one of the programs takes no others. This asks git, so it comes last.
+    fn passes_git(&self, entry: &Entry) -> bool {
+        if !self.reach.stages.iter().any(|stage| stage.skips_untracked) {
+            return true;
+        }
+        let Some(root) = self.site.repository_root(&self.reach.root) else { return false };
+        let path = entry.link.as_deref().unwrap_or(&entry.real);
+        self.entries_seen.update(|count| count + ASKING_GIT);
+        let repository = self.site.repository(root);
+        repository.and_then(|repository| repository.tracks_any(&Pathspecs::literal(root, [path]))) != Some(false)
     }
 
     fn gives_away(&self, entry: &Entry, decision: Decision) -> bool {

@@ -14,6 +14,7 @@ pub struct Walk {
     pub depth: Strings,
     pub follows: Strings,
     pub hidden: Option<Strings>,
+    pub untracked: Option<Strings>,
     pub ignore_files: Strings,
     pub ignoring: Option<Strings>,
     pub not_ignoring: Strings,

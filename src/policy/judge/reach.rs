@@ -98,7 +98,7 @@ fn reason(reach: &Reach, found: &[Found], rule: &Rule) -> String {
         Purpose::Copy { .. } => format!("This would copy {} to where no rule protects it.", paths.join(", ")),
         Purpose::Show | Purpose::Compare { .. } => format!("This would read {}.", paths.join(", ")),
     };
-    if let Some(option) = reach.stages.iter().find_map(|stage| stage.leave_out.as_ref()) {
+    if let Some((stage, option)) = reach.stages.iter().find_map(|stage| Some((stage, stage.leave_out.as_ref()?))) {
         // The model will paste this into a command, so nothing in a file's name may mean something to the shell.
         let is_odd = |character: char| !character.is_alphanumeric() && !"._-".contains(character);
         let mut options: Vec<String> =
@@ -106,7 +106,8 @@ fn reason(reach: &Reach, found: &[Found], rule: &Rule) -> String {
         options.sort();
         options.dedup();
         let them = if paths.len() == 1 { "it" } else { "them" };
-        reason += &format!(" Leave {them} out with: {}", options.join(" "));
+        let place = if stage.is_positional { ", before the operands," } else { "" };
+        reason += &format!(" Leave {them} out{place} with: {}", options.join(" "));
     }
     match &rule.spec.reason {
         Some(why) => format!("{reason} ({})", why.trim_end_matches('.')),
