@@ -283,3 +283,17 @@ fn an_approval_that_a_required_log_cannot_take_does_not_count() {
     assert_eq!(sandbox.run(&["pending", "--json"]).json_lines().len(), 1);
     assert_asks(attempt(&sandbox, "mark a"));
 }
+
+#[test]
+fn a_refusal_shows_the_recipes_line_and_a_grant_ends_when_the_recipe_changes() {
+    let sandbox = Sandbox::with_policy("extends = ['standard']");
+    sandbox.stub("make", "true");
+    sandbox.write("Makefile", "include rules.mk\n");
+    sandbox.write("rules.mk", "\nsync:\n\t@git push\n");
+    attempt(&sandbox, "make sync").complains("rules.mk:3, task sync: @git push");
+    let report = sandbox.run(&["check", "--json", "make sync"]).json_lines().remove(0);
+    assert_eq!(report["parts"][1]["recipe"]["line"], 3);
+    grant(&sandbox, "make sync");
+    sandbox.write("rules.mk", "export GIT_DIR = ../other\nsync:\n\t@git push\n");
+    assert_asks(attempt(&sandbox, "make sync"));
+}

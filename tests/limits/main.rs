@@ -79,3 +79,45 @@ fn a_tool_call_past_a_limit_is_refused_by_its_name() {
         sandbox.vetsh(&["hook", "claude"]).ran_with_input(call.to_string()).prints("past vetsh's limit of");
     }
 }
+
+#[test]
+fn a_script_whose_helpers_call_helpers_is_read_to_its_end() {
+    let sandbox = Sandbox::new();
+    let step = |level: usize| {
+        let next = format!("step{}", level + 1);
+        format!("step{level}() {{\n  local name=$1\n  log \"step {level}\"\n  {next} a\n  {next} b || {next} a\n}}\n")
+    };
+    let library = format!("log() {{ echo \"$*\" >&2; }}\n{}", (0..20).map(step).collect::<String>());
+    let script =
+        "cat >lib.sh <<'E'\nLIBRARY\nE\necho '. ./lib.sh; . ./lib.sh; step0 a; LAST' >install.sh; bash install.sh";
+    let decision = |last| {
+        let command = script.replace("LIBRARY", &library).replace("LAST", last);
+        capped_verdict(&sandbox, "permissive", &command)["decision"].take()
+    };
+    assert_eq!([decision("ls"), decision("git push --force")], ["allow", "deny"]);
+}
+
+#[test]
+fn recipes_past_a_limit_name_it_and_are_never_allowed() {
+    let sandbox = Sandbox::new();
+    let doubling = |line: &str| {
+        (0..60).map(|at| line.replace('№', &at.to_string()).replace('§', &(at + 1).to_string())).collect::<String>()
+    };
+    for (runner, file, text) in [
+        ("make", "Makefile", grown("‹# a comment of some length\n›all: ; ls", 60_000)),
+        ("make", "Makefile", format!("{}all: ; ls $(v0)", doubling("v№ = $(v§) $(v§)\n"))),
+        ("make", "Makefile", grown("all: ; ls ‹$(›a‹)›", 5_000)),
+        ("just", "justfile", format!("{}v60 := \"a\"\nall:\n ls", doubling("v№ := v§ + v§\n"))),
+        ("just", "justfile", grown("v := ‹(›a‹)›\nall:\n ls", 5_000)),
+        ("task", "Taskfile.yml", grown("tasks: ‹[›‹]›", 150)),
+        ("npm test", "package.json", grown("{\"a\": ‹[›‹]›}", 5_000)),
+        (
+            "npm run s0",
+            "package.json",
+            format!("{{\"scripts\": {{{}\"a\": \"\"}}}}", doubling("\"s№\": \"npm run s§; npm run s§\", ")),
+        ),
+    ] {
+        let verdict = capped_verdict(&sandbox, "permissive", &format!("cat >{file} <<'E'\n{text}\nE\n{runner}"));
+        assert!(verdict["decision"] == "ask" && names_a_limit(&verdict), "{file}: {}", verdict["reason"]);
+    }
+}

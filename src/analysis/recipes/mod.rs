@@ -13,6 +13,7 @@ mod planner;
 mod pyproject;
 mod taskfile;
 mod tree;
+mod turbo;
 
 pub use planner::{Plan, Planner, Step};
 
@@ -64,6 +65,7 @@ impl Order {
 pub fn read(format: TaskFormat, order: &Order, planner: &mut Planner) {
     let found = match format {
         TaskFormat::Package => package::read(order, planner),
+        TaskFormat::Turbo => turbo::read(order, planner),
         TaskFormat::Make => make::read(order, planner),
         TaskFormat::Just => just::read(order, planner),
         TaskFormat::Taskfile => taskfile::read(order, planner),

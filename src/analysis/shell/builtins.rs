@@ -137,6 +137,7 @@ impl Reader<'_> {
         let value_of = |wanted: char| {
             options.iter().filter(move |(letter, _)| *letter == wanted).filter_map(|(_, value)| value.clone())
         };
+        value_of('u').for_each(|descriptor| self.note_input_descriptor(&descriptor, span));
         if value_of('C').next().is_some() {
             self.unknown(span, "the callback runs with text from the input");
         }

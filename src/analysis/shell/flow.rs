@@ -144,17 +144,6 @@ impl Reader<'_> {
         ends.iter().for_each(|end| self.state.merge(end));
     }
 
-    fn case(&mut self, subject: &syntax::WrittenWord, arms: &[(Vec<syntax::WrittenWord>, List)]) {
-        self.expand_unsplit(&subject.pieces, &subject.span);
-        for (patterns, body) in arms {
-            patterns.iter().for_each(|pattern| drop(self.expand_unsplit(&pattern.pieces, &pattern.span)));
-            // An arm may be skipped, and may fall through into the next.
-            let skipped = self.state.clone();
-            self.sequence(body);
-            self.state.merge(&skipped);
-        }
-    }
-
     fn for_loop(&mut self, name: &str, words: Option<&[syntax::WrittenWord]>, body: &List, select: bool, span: &Span) {
         let mut items = match words {
             Some(words) => words.iter().flat_map(|word| self.expand(word)).collect(),
@@ -162,6 +151,10 @@ impl Reader<'_> {
         };
         if select || items.is_empty() {
             items = vec![Word::any()];
+        }
+        // An unknown list has two words, so a script's nested loops would double the work at each level.
+        if self.source.scrutiny == Scrutiny::Script {
+            items.dedup_by(|one, other| one.known().is_none() && one == other);
         }
         // A jump ends one round or all of them, so both catch it.
         self.catching_jumps(|reader| {
@@ -183,12 +176,13 @@ impl Reader<'_> {
     fn repeat(&mut self, round: impl Fn(&mut Self)) {
         self.is_unordered = true;
         while self.budget.spend(0) {
-            let before = self.state.clone();
+            let (before, skipped_arms) = (self.state.clone(), self.skipped_arms);
             self.catching_jumps(&round);
             let after = mem::replace(&mut self.state, before.clone());
             self.state.merge(&after);
-            // A further round would only know less. In a script that finds nothing, since only what is certain counts there.
-            if self.state == before || self.source.scrutiny == Scrutiny::Script {
+            // A further round would only know less. In a script that finds nothing, since only what is certain counts there,
+            // unless this round passed over an arm of a `case` that the next could choose.
+            if self.state == before || (self.source.scrutiny == Scrutiny::Script && self.skipped_arms == skipped_arms) {
                 return;
             }
         }

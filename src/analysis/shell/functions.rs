@@ -1,6 +1,6 @@
 //! Shell functions. A function's body is read at each call, with the values that hold there.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -19,6 +19,8 @@ pub struct Functions {
     definitions: BTreeMap<String, Vec<Function>>,
     /// The calls being read, outermost first.
     calls: Vec<Frame>,
+    /// How many definitions were met so far.
+    count: usize,
 }
 
 struct Frame {
@@ -34,11 +36,43 @@ struct Function {
     /// The state at its definition.
     state: State,
     called: Rc<Cell<bool>>,
+    /// How many definitions came before it.
+    number: usize,
+    /// Its latest calls, if it is a script's.
+    readings: Rc<RefCell<Vec<Reading>>>,
 }
+
+/// One call of a function. Another with the same arguments, input and state would find the same parts.
+struct Reading {
+    args: Vec<Word>,
+    input: Rc<Word>,
+    before: State,
+    after: State,
+    skipped_arms: usize,
+}
+
+const MOST_READINGS: usize = 8;
 
 impl Functions {
     pub fn is_in_call(&self) -> bool {
         !self.calls.is_empty()
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Drops the definitions from number `first` on, whose shell has ended.
+    pub fn forget_from(&mut self, first: usize) {
+        if first < self.count {
+            self.definitions.values_mut().for_each(|functions| functions.retain(|function| function.number < first));
+            self.definitions.retain(|_, functions| !functions.is_empty());
+        }
+    }
+
+    /// The text of each definition of `name`.
+    pub fn texts(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.definitions.get(name).into_iter().flatten().map(Function::text)
     }
 
     /// Makes a variable local to the innermost call, if there is one.
@@ -50,9 +84,13 @@ impl Functions {
 }
 
 impl Function {
+    fn text(&self) -> &str {
+        self.source.typed(&self.body.span)
+    }
+
     /// Whether its text has a pipe or a background job.
     fn forks(&self) -> bool {
-        let text = self.source.typed(&self.body.span).to_owned();
+        let text = self.text().to_owned();
         ["||", "&&", ">&", "&>"].iter().fold(text, |text, other| text.replace(other, "")).contains(['|', '&'])
     }
 }
@@ -61,9 +99,16 @@ impl Reader<'_> {
     pub fn define(&mut self, name: &str, body: &Rc<Command>) {
         Rc::make_mut(&mut self.state.defined_functions).insert(name.into());
         let known = self.functions.definitions.entry(name.into()).or_default();
-        if !known.iter().any(|function| Rc::ptr_eq(&function.body, body)) {
+        // A library that is sourced twice defines the same functions twice, and each call would read both.
+        let is_same_in_script = |function: &Function| {
+            [&function.source, &self.source].iter().all(|source| source.scrutiny == Scrutiny::Script)
+                && function.text() == self.source.typed(&body.span)
+        };
+        if !known.iter().any(|function| Rc::ptr_eq(&function.body, body) || is_same_in_script(function)) {
             let (source, state) = (self.source.clone(), self.state.clone());
-            known.push(Function { body: Rc::clone(body), source, state, called: Rc::default() });
+            let (number, called, readings) = (self.functions.count, Rc::default(), Rc::default());
+            known.push(Function { body: Rc::clone(body), source, state, called, number, readings });
+            self.functions.count += 1;
         }
         let definitions = known.len();
         // The definition keeps its copy of the state.
@@ -81,6 +126,19 @@ impl Reader<'_> {
                 self.add(span, Scrutiny::Covered, Action::Run(Box::new(invocation)));
             }
             self.unknown(span, "the function calls itself");
+            // With other arguments it may choose an arm of a `case` that its first call passed over.
+            let is_first_return = self.functions.calls.iter().filter(|call| call.name == name).count() == 1;
+            for function in
+                functions.iter().filter(|function| is_first_return && function.source.scrutiny == Scrutiny::Script)
+            {
+                if self.budget.spend(function.source.text.len() / 16) && function.source.text.contains("esac") {
+                    self.in_subshell(|reader| {
+                        reader.state.forget();
+                        reader.function_body(name, function, &[Word::any()]);
+                        reader.state.clone()
+                    });
+                }
+            }
             return true;
         }
         let before = self.state.clone();
@@ -90,11 +148,32 @@ impl Reader<'_> {
         let mut after = State { reachable: !is_certain, ..before.clone() };
         for function in &functions {
             self.state = before.clone();
-            self.function_body(name, function, args);
+            self.function_body_once(name, function, args);
             after.merge(&self.state);
         }
         self.state = after;
         is_certain
+    }
+
+    /// In a script, helpers call helpers, and reading each again for each caller would multiply the work at every level.
+    fn function_body_once(&mut self, name: &str, function: &Function, args: &[Word]) {
+        if function.source.scrutiny != Scrutiny::Script {
+            return self.function_body(name, function, args);
+        }
+        let is_same =
+            |earlier: &&Reading| earlier.args == args && earlier.input == self.input && earlier.before == self.state;
+        if let Some(earlier) = function.readings.borrow().iter().find(is_same) {
+            self.budget.spend(self.state.weight());
+            self.state = earlier.after.clone();
+            self.skipped_arms += earlier.skipped_arms;
+            return;
+        }
+        let (before, input, skipped_arms) = (self.state.clone(), Rc::clone(&self.input), self.skipped_arms);
+        self.function_body(name, function, args);
+        let mut readings = function.readings.borrow_mut();
+        let (after, skipped_arms) = (self.state.clone(), usize::from(self.skipped_arms > skipped_arms));
+        readings.insert(0, Reading { args: args.into(), input, before, after, skipped_arms });
+        readings.truncate(MOST_READINGS);
     }
 
     fn function_body(&mut self, name: &str, function: &Function, args: &[Word]) {
@@ -113,8 +192,10 @@ impl Reader<'_> {
         self.jumped = jumped;
     }
 
-    /// Reads the functions that the text never calls, since bash or an exported name still can.
-    pub fn uncalled_functions(&mut self) {
+    /// Reads the functions that the text never calls, since bash or an exported name still can. It starts at the
+    /// definition with the number `first`.
+    pub fn uncalled_functions(&mut self, first: usize) {
+        let traps = self.traps.len();
         loop {
             let all = self
                 .functions
@@ -122,7 +203,7 @@ impl Reader<'_> {
                 .iter()
                 .flat_map(|(name, functions)| functions.iter().map(move |function| (name, function)));
             let uncalled: Vec<(String, Function)> = all
-                .filter(|(_, function)| !function.called.get())
+                .filter(|(_, function)| function.number >= first && !function.called.get())
                 .map(|(name, function)| (name.clone(), function.clone()))
                 .collect();
             if uncalled.is_empty() || self.budget.is_exhausted() {
@@ -135,7 +216,7 @@ impl Reader<'_> {
                 self.state = function.state.clone();
                 self.state.forget();
                 self.function_body(name, function, &[Word::any()]);
-                self.finish_shell(0);
+                self.finish_shell(traps);
             }
         }
     }

@@ -45,6 +45,10 @@ pub struct Reader<'a> {
     pub open_scripts: Vec<TextBuf>,
     /// The recipes being read, outermost first.
     pub open_steps: Vec<Step>,
+    /// How many arms of `case` were passed over so far.
+    pub skipped_arms: usize,
+    /// An output was made a copy of a descriptor that is computed, as by `>&$log`.
+    pub has_computed_output: bool,
     pub read_only: HashSet<String>,
     /// The variables that the text has exported, and whether `set -a` exports all.
     pub exported: HashSet<String>,
@@ -103,6 +107,8 @@ impl<'a> Reader<'a> {
             functions: Functions::default(),
             open_scripts: Vec::new(),
             open_steps: Vec::new(),
+            skipped_arms: 0,
+            has_computed_output: false,
             read_only: HashSet::new(),
             exported: HashSet::new(),
             exports_all: false,
@@ -137,7 +143,7 @@ impl<'a> Reader<'a> {
         }
         start(&mut self, args.iter().copied().map(Word::new).collect());
         self.finish_shell(0);
-        self.uncalled_functions();
+        self.uncalled_functions(0);
         git::add_state(&mut self.parts, &self.source.text, self.is_unordered, self.site);
         self.into_parts()
     }

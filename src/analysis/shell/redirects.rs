@@ -60,6 +60,7 @@ impl Reader<'_> {
         if let Some(name) = descriptor.filter(|name| is_name(name)) {
             self.store(name, Word::new(Hole::Number), span);
         }
+        descriptor.inspect(|descriptor| self.note_replaced_descriptor(descriptor, span));
         let is_output = descriptor.is_none_or(|number| number.parse() == Ok(1));
         let input = match target {
             Target::HereDoc(body) => body.get().map(|body| self.here_doc(body)),
@@ -74,7 +75,11 @@ impl Reader<'_> {
                 let is_pipe = matches!(files.as_slice(), [file] if file.text == PIPE_PATH);
                 Some(if is_pipe { self.last_pipe.clone() } else { content })
             }
-            Target::CopyInput(word) => Some(Word::join(&self.expand(word), "").obscured()),
+            Target::CopyInput(word) => {
+                let source = Word::join(&self.expand(word), "");
+                self.note_input_descriptor(&source, span);
+                Some(source.obscured())
+            }
             Target::ReadWrite(word) => {
                 let files = self.expand(word);
                 self.open(&files, Access::Read, span);
@@ -86,6 +91,7 @@ impl Reader<'_> {
                 let copies = matches!(target, Target::CopyOutput(_));
                 let mixes = copies && files.iter().all(|file| file.text == "1");
                 if copies {
+                    self.note_output_copy(descriptor, &Word::join(&files, ""), span);
                     self.keep_files(&mut files, span);
                 }
                 let paths = self.open(&files, Access::Write, span);

@@ -10,7 +10,7 @@ use super::reader::{Place, Reader, Snippet};
 use super::state::{Directory, POSITIONAL, State};
 use crate::analysis::syntax::Span;
 use crate::base::limits;
-use crate::model::parts::{FilePath, Scrutiny};
+use crate::model::parts::{Action, FilePath, Part, Scrutiny};
 use crate::model::text::{Text, TextBuf};
 use crate::model::word::{self, Origin, Word};
 
@@ -37,7 +37,9 @@ impl Reader<'_> {
         let args = [std::slice::from_ref(path), args].concat();
         let texts = self.script_texts(path, shell, &launch.span);
         for (real, text) in &texts {
-            self.in_new_shell(&args, &launch.assigned.names, |reader| reader.script(real, text, &launch.span));
+            self.in_new_shell(&args, &launch.assigned.names, |reader| {
+                reader.script(real, text, &launch.span, Self::whole_shell)
+            });
         }
         !texts.is_empty()
     }
@@ -48,25 +50,62 @@ impl Reader<'_> {
             return;
         }
         let mut directories = self.state.directories.to_vec();
-        for (real, text) in self.script_texts(path, true, span) {
+        let (before, texts) = (self.state.clone(), self.script_texts(path, true, span));
+        // A script's arguments choose its `case` branch, and it often loads a library first.
+        let mut keeps_arguments = self.source.scrutiny == Scrutiny::Script && !texts.is_empty();
+        for (real, text) in texts {
             self.in_subshell(|reader| {
                 reader.state.set("0", [path.clone()]);
                 if !args.is_empty() {
                     reader.state.set(POSITIONAL, args);
                 }
-                let failed = reader.script(&real, &text, span);
+                let failed = reader.script(&real, &text, span, Self::whole_source);
+                keeps_arguments &= !args.is_empty() || reader.state.get(POSITIONAL) == before.get(POSITIONAL);
                 directories.extend_from_slice(&reader.state.directories);
                 failed
             });
         }
         self.state.directories = Directory::any_of(directories);
         self.state.forget();
+        if keeps_arguments {
+            self.state.restore(POSITIONAL, &before);
+        }
+    }
+
+    /// Reads the current source as all that its shell runs, with its traps and the functions that it never calls.
+    fn whole_shell(&mut self) -> State {
+        let (parts, traps, functions, skipped_arms) =
+            (self.parts.len(), self.traps.len(), self.functions.count(), self.skipped_arms);
+        let failed = self.whole_source();
+        self.finish_shell(traps);
+        // A function that only an unchosen arm calls does not run, unless its name is computed or it is exported.
+        let runs_computed = |part: &Part| match &part.action {
+            Action::Run(run) => {
+                run.words.iter().take(if run.program == "eval" { usize::MAX } else { 1 }).any(|word| word.has_holes())
+            }
+            _ => false,
+        };
+        let exports = ["export -f", "declare -f", "typeset -f", "command_not_found_handle"];
+        if self.skipped_arms == skipped_arms
+            || self.parts.iter().skip(parts).any(runs_computed)
+            || exports.iter().any(|export| self.source.text.contains(export))
+        {
+            let end = self.state.clone();
+            self.uncalled_functions(functions);
+            self.state = end;
+        }
+        self.functions.forget_from(functions);
+        failed
     }
 
     /// Reads a script's text for the deny rules. It is the project's own code, so it needs no allow rules.
-    fn script(&mut self, path: &Text, text: &Text, span: &Span) -> State {
-        if self.open_scripts.iter().any(|open| **open == *path) {
-            return self.state.clone();
+    fn script(&mut self, path: &Text, text: &Text, span: &Span, read: fn(&mut Self) -> State) -> State {
+        // A script that calls itself, as in `all) "$0" lint`, may choose another arm of its `case`.
+        match self.open_scripts.iter().filter(|open| ***open == *path).count() {
+            0 => {}
+            1 if text.contains("esac") => {}
+            2 => self.state.set(POSITIONAL, [Word::any()]),
+            _ => return self.state.clone(),
         }
         self.open_scripts.push(path.into());
         let place = Place::Within(self.source.in_command(span));
@@ -76,7 +115,7 @@ impl Reader<'_> {
             scrutiny: Scrutiny::Script,
             recipe: self.source.recipe.clone(),
         };
-        let failed = self.in_source(source, Self::whole_source);
+        let failed = self.in_source(source, read);
         self.open_scripts.pop();
         failed
     }

@@ -18,9 +18,7 @@ impl Reader<'_> {
     pub fn plan_tasks(&self, launch: &Launch, meaning: &Meaning, installed: bool, outside: &State) -> Option<Plan> {
         let tasks = self.catalog.find(meaning.program.encoded())?.1.tasks.as_ref()?;
         let (mut order, is_all) = orders::of(tasks, meaning, &launch.words, self.catalog)?;
-        let assigned = launch.assigned.all.iter().filter_map(|assignment| assignment.encoded().split_once('='));
-        let known = [("HOME", self.site.home.as_str())].into_iter().chain(assigned);
-        order.environment = known.map(|(name, value)| (name.into(), value.into())).collect();
+        order.environment = self.environment_of(launch);
         let mut planner = Planner::new(self.site, self.budget, &self.files);
         planner.plan.has_gap = !is_all || !installed;
         // In `pnpm run build -C web` the `-C` is the script's, and pnpm stays where it is.
@@ -57,6 +55,19 @@ impl Reader<'_> {
             }
         }
         Some(planner.plan)
+    }
+
+    /// The variables that the text itself gives the runner: `OUT=x make`, or `export OUT=x; make`.
+    fn environment_of(&self, launch: &Launch) -> Vec<(String, String)> {
+        self.budget.spend(self.parts.len());
+        let exports = self.parts.iter().filter_map(|part| match &part.action {
+            Action::Run(invocation) if invocation.program == "export" => Some(&invocation.assignments),
+            _ => None,
+        });
+        let exported = exports.flatten().filter_map(|assignment| assignment.encoded().split('=').next());
+        let names = ["HOME"].into_iter().chain(exported).chain(launch.assigned.names.iter().map(String::as_str));
+        let variables = names.map(|name| (name.to_owned(), self.state.first(name).text.encoded().to_owned()));
+        variables.take_while(|(_, value)| self.budget.spend(value.len())).collect()
     }
 
     /// Whether an earlier part writes the file, as in `cp other.mk Makefile && make`.

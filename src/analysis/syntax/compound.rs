@@ -1,7 +1,7 @@
 //! Commands that start with a reserved word or a parenthesis.
 
 use super::words::Mode;
-use super::{Command, Form, List, Parser, WrittenWord};
+use super::{Arm, Command, Form, List, Parser, WrittenWord};
 
 impl Parser<'_> {
     pub fn compound_command(&mut self) -> Option<Command> {
@@ -113,7 +113,8 @@ impl Parser<'_> {
             if self.peek().is_none() || self.keyword() == Some("esac") {
                 break;
             }
-            arms.push((self.case_patterns(), self.list()));
+            let (patterns, body) = (self.case_patterns(), self.list());
+            arms.push(Arm { patterns, body, goes_on: self.sees(";&") || self.sees(";;&") });
             if self.eat_any(&[";;&", ";;", ";&"]).is_none() {
                 break;
             }

@@ -41,6 +41,15 @@ pub struct Command {
     pub redirects: Vec<Redirect>,
 }
 
+/// One branch of a `case`.
+#[derive(Debug)]
+pub struct Arm {
+    pub patterns: Vec<WrittenWord>,
+    pub body: List,
+    /// It ends in `;&` or `;;&`, so later arms may run too.
+    pub goes_on: bool,
+}
+
 #[derive(Debug)]
 pub enum Form {
     Simple {
@@ -71,7 +80,7 @@ pub enum Form {
     },
     Case {
         subject: WrittenWord,
-        arms: Vec<(Vec<WrittenWord>, List)>,
+        arms: Vec<Arm>,
     },
     Arithmetic(Vec<Piece>),
     /// The words between `[[` and `]]`.

@@ -36,6 +36,7 @@ pub struct Tasks {
 pub enum TaskFormat {
     #[default]
     Package,
+    Turbo,
     Make,
     Just,
     Taskfile,
