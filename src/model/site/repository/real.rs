@@ -3,7 +3,6 @@
 //! Git itself knows every index format, pathspec and ignore rule, and costs a command that needs none of them nothing.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
 use super::process::{Git, Running};
 use super::{Head, Pathspecs, Repository, TrackedFile};
@@ -70,6 +69,31 @@ impl RealRepository {
         [&self.root, "/", path].concat()
     }
 
+    /// The files in the output of `git ls-files -v --stage`, which is sorted by path.
+    fn listed_files(&self, listing: &str) -> Option<Vec<TrackedFile>> {
+        let (mut files, mut unwatched, mut previous) = (Vec::new(), Vec::new(), "");
+        for entry in listing.split_terminator('\0') {
+            let (details, path) = entry.split_once('\t')?;
+            // A file in conflict is listed once for each side.
+            if std::mem::replace(&mut previous, path) == path {
+                continue;
+            }
+            // The details are a tag, the mode, an id and the stage: `H 100644 e69de29… 0`.
+            let (is_submodule, is_conflicted) = (details.get(2..8)? == SUBMODULE_MODE, !details.ends_with('0'));
+            if !is_submodule && !is_conflicted && !details.starts_with('H') {
+                unwatched.push((files.len(), details.split(' ').nth(2)?));
+            }
+            files.push(TrackedFile {
+                path: self.absolute(path),
+                is_conflicted,
+                is_submodule,
+                ..TrackedFile::default()
+            });
+        }
+        self.compare_unwatched(&mut files, &unwatched)?;
+        Some(files)
+    }
+
     /// `git status` passes over files that are marked `assume-unchanged` or `skip-worktree`, so they are compared here.
     /// Each comes with its position in `files` and the id of what the index holds.
     fn compare_unwatched(&self, files: &mut [TrackedFile], unwatched: &[(usize, &str)]) -> Option<()> {
@@ -106,44 +130,24 @@ impl Repository for RealRepository {
         let listing = self.start_on(pathspecs, &["ls-files", "-z", "-v", "--stage", "--full-name"])?;
         let status = ["status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", NO_SUBMODULES];
         let status = self.start_unfiltered(pathspecs, &status)?;
-        let (listing, status) = (listing.output()?, status.output()?);
-        let mut changes = HashMap::new();
-        for entry in status.split_terminator('\0') {
-            changes.insert(entry.get(3..)?, entry.get(..2)?);
-        }
-        let (mut files, mut unwatched, mut previous) = (Vec::new(), Vec::new(), "");
-        for entry in listing.split_terminator('\0') {
-            let (details, path) = entry.split_once('\t')?;
-            // A file in conflict is listed once for each side.
-            if std::mem::replace(&mut previous, path) == path {
+        // The listing comes sooner, so it is gone through while `git status` is still at work.
+        let mut files = self.listed_files(&listing.output()?)?;
+        let mut removed = Vec::new();
+        for entry in status.output()?.split_terminator('\0') {
+            let (change, path) = (entry.get(..2)?, self.absolute(entry.get(3..)?));
+            let Ok(position) = files.binary_search_by(|file| file.path.cmp(&path)) else {
+                removed.push(TrackedFile { path, is_removed: true, ..TrackedFile::default() });
                 continue;
-            }
-            let mut details = details.split(' ');
-            let (tag, mode, id, stage) = (details.next()?, details.next()?, details.next()?, details.next()?);
-            let change = changes.remove(path).unwrap_or("  ");
-            let (path, is_conflicted, is_submodule) = (self.absolute(path), stage != "0", mode == SUBMODULE_MODE);
-            if !is_submodule && !is_conflicted && tag != "H" {
-                unwatched.push((files.len(), id));
-            }
+            };
+            let file = files.get_mut(position)?;
+            file.is_staged = !file.is_conflicted && !change.starts_with(' ');
             // Git also calls a file deleted when a folder has taken its place.
-            let differs = is_conflicted || !change.ends_with(' ');
-            let is_missing = differs && RealDisk.link(&path) == Link::Missing;
-            let is_edited = differs && !is_missing;
-            let is_staged = !is_conflicted && !change.starts_with(' ');
-            files.push(TrackedFile {
-                path,
-                is_edited,
-                is_missing,
-                is_staged,
-                is_conflicted,
-                is_submodule,
-                is_removed: false,
-            });
+            if file.is_conflicted || !change.ends_with(' ') {
+                file.is_missing = RealDisk.link(&path) == Link::Missing;
+                file.is_edited = !file.is_missing;
+            }
         }
-        for path in changes.into_keys().map(|path| self.absolute(path)) {
-            files.push(TrackedFile { path, is_removed: true, ..TrackedFile::default() });
-        }
-        self.compare_unwatched(&mut files, &unwatched)?;
+        files.extend(removed);
         Some(files)
     }
 
