@@ -39,7 +39,8 @@ fn without_strings(filter: &str) -> String {
         match character {
             '"' => in_string = !in_string,
             '\\' if in_string => {
-                if rest.next() == Some('(') {
+                let escaped = rest.next();
+                if escaped == Some('(') {
                     open.push(true);
                     in_string = false;
                 }
