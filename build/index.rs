@@ -13,6 +13,7 @@ pub fn keys(rule: &RuleSpec) -> Vec<IndexKey<'_>> {
         (IndexKey::Write, !rule.write.is_empty()),
         // A rule against writing a file is also one against deleting it.
         (IndexKey::Delete, !rule.delete.is_empty() || !rule.write.is_empty()),
+        (IndexKey::Run, rule.own.is_some() || !rule.database.is_empty()),
         (IndexKey::RunsScript, !rule.script.is_empty()),
         (IndexKey::SetsVariable, !rule.sets.is_empty()),
         (IndexKey::IsFed, !rule.fed_by.is_empty()),

@@ -335,3 +335,22 @@ fn doctor_notices_a_log_that_opens_but_takes_no_record() {
     symlink(if cfg!(target_os = "linux") { "/dev/full" } else { "/dev/null" }, &log).unwrap();
     sandbox.run(&["doctor"]).exits(1).prints("keeps no record");
 }
+
+#[test]
+fn the_log_holds_no_value_of_a_secret_variable_and_no_raw_control() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.vetsh(&["-c", ": hunter2222 \u{9b}\u{202e}"]);
+    command.env("VETSH_POLICY", "allow-all").env("SHOP_TOKEN", "hunter2222").ran().exits(0);
+    assert!(log_lines(&sandbox)[0].contains(r": [redacted] \u009b\u202e"));
+    sandbox.run(&["log", "verify"]).exits(0);
+    sandbox.run(&["check", "--json", ": \u{202e}"]).prints(r"\u202e");
+}
+
+#[test]
+fn a_refusal_forbids_other_ways_only_if_it_offers_none() {
+    let sandbox = Sandbox::with_mark();
+    under("deny-all", &sandbox, "mark a").exits(126).complains("another way");
+    sandbox.policy("advising", "[[deny]]\nstarts_with = 'mark'\nreason = 'Use note instead.'");
+    let refused = under("advising", &sandbox, "mark a");
+    refused.exits(126).complains("Use note instead.").complains("Nothing was run. If this names a safer way, take it.");
+}

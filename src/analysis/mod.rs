@@ -1,8 +1,10 @@
 //! From a request to all that it does.
 
 mod budget;
+mod databases;
 mod file_view;
 pub mod git;
+pub mod own_programs;
 pub mod programs;
 pub mod reach;
 mod recipes;

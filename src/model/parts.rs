@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::loss::Loss;
 use super::reach::Reach;
 use super::recipe::{RecipeLine, TaskRun};
+use super::schema::{DatabasePlace, DatabaseUse};
 use super::site::{self, Disk, Links};
 use super::text::{Text, TextBuf};
 use super::word::{Origin, Word};
@@ -115,6 +116,10 @@ pub struct Invocation {
     pub input: Word,
     /// The origins of what it runs as code.
     pub code_from: Vec<Origin>,
+    /// What a database client works on.
+    pub database: Option<Database>,
+    /// Every process that it names is a job of this shell, as in `kill %1 $!`.
+    pub names_only_own_jobs: bool,
     /// A computed word stands where an option could.
     pub open_flags: bool,
     /// Why only an `exact` pattern can allow it, such as an option that runs code which vetsh cannot follow.
@@ -144,6 +149,12 @@ pub struct PossibleAccess {
     /// It lies where the project's work has no business, whether or not a rule protects it.
     pub is_foreign: bool,
     pub may_read: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Database {
+    pub place: DatabasePlace,
+    pub usage: DatabaseUse,
 }
 
 #[derive(Clone, Debug, PartialEq)]

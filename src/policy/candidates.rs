@@ -94,6 +94,7 @@ fn key_of(access: Access) -> IndexKey<'static> {
 
 fn add_for_command(invocation: &Invocation, positions: &mut Vec<usize>) {
     let features = [
+        (IndexKey::Run, true),
         (IndexKey::RunsScript, invocation.script.is_some()),
         (IndexKey::SetsVariable, !invocation.assignments.is_empty()),
         (IndexKey::IsFed, invocation.input.origins != [Origin::Unknown]),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Rule;
 use crate::base::wildcard;
 use crate::model::decision::Decision;
-use crate::model::schema::{Severity, Strings};
+use crate::model::parts::{Action, Part};
+use crate::model::schema::{DatabasePlace, Severity, Strings};
 
 pub struct RuleSet {
     /// The name that its rules are listed under: a policy's, or `guard`, `workspace` or `managed`.
@@ -65,20 +66,33 @@ impl RuleSet {
 
     /// What `rule`, one of this set, does now. `None` if it does not count.
     pub fn effect_of(&self, rule: &Rule) -> Option<Decision> {
+        self.effect_at(rule, rule.spec.severity)
+    }
+
+    /// [`Self::effect_of`] for one part, for which the rule is milder if it works on a database of this machine.
+    pub fn effect_on(&self, rule: &Rule, part: &Part) -> Option<Decision> {
+        let is_local = matches!(&part.action, Action::Run(run) if run.database.is_some_and(|database| database.place != DatabasePlace::Remote));
+        self.effect_at(rule, rule.spec.local_severity.filter(|_| is_local).or(rule.spec.severity))
+    }
+
+    fn effect_at(&self, rule: &Rule, severity: Option<Severity>) -> Option<Decision> {
         if self.overrides.iter().any(|overrides| names(&overrides.disable, rule)) {
             return None;
         }
         match rule.effect {
             Decision::Allow if self.only_restricts() => None,
-            Decision::Deny if self.overrides.iter().any(|overrides| overrides.softens(rule)) => Some(Decision::Ask),
+            Decision::Deny
+                if self.overrides.iter().any(|overrides| overrides.softens(rule, severity.unwrap_or_default())) =>
+            {
+                Some(Decision::Ask)
+            }
             effect => Some(effect),
         }
     }
 }
 
 impl Overrides {
-    fn softens(&self, rule: &Rule) -> bool {
-        let severity = rule.spec.severity.unwrap_or_default();
+    fn softens(&self, rule: &Rule, severity: Severity) -> bool {
         self.soften_up_to.is_some_and(|highest| severity <= highest) || names(&self.ask_instead, rule)
     }
 }

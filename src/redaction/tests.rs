@@ -248,3 +248,32 @@ fn a_range_keeps_its_text_when_secrets_before_and_in_it_are_masked() {
     let texts: Vec<_> = moved.into_iter().map(|range| redacted.get(range).unwrap()).collect();
     assert_eq!(texts, ["B_TOKEN=[redacted] two", "three"]);
 }
+
+#[test]
+fn no_mix_of_secrets_and_syntax_loses_a_line_or_a_substitution() {
+    let pieces = [
+        "echo é",
+        " > .env",
+        "cat >.env <<E\n",
+        "A=é",
+        "'",
+        "\"",
+        "\n",
+        "$(",
+        "`",
+        "\\",
+        "token: é = ",
+        "PASSWORD '",
+        "https://hooks.slack.com/A1234567",
+        "Authorization: a b",
+        " | x login",
+        "+++ .env\n+",
+    ];
+    for number in 0..pieces.len().pow(4) {
+        let text: String = (0..4).map(|place| pieces[number / pieces.len().pow(place) % pieces.len()]).collect();
+        let masked = redact(&text);
+        for syntax in ["\n", "`", "$("] {
+            assert_eq!(text.matches(syntax).count(), masked.matches(syntax).count(), "{text:?}");
+        }
+    }
+}

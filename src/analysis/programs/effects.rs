@@ -66,6 +66,7 @@ fn as_script(tail: Tail, scan: &Scan, catalog: &Catalog) -> Tail {
 
 fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words: &[Word], input: &Word) {
     meaning.writer = description.writer;
+    meaning.database = description.database;
     meaning.prints = scan.variant(|variant| variant.prints).unwrap_or(description.prints);
     let mut recursing = description.recursive.strs().flat_map(|flags| flags.split(' '));
     meaning.recursive = recursing.any(|flag| flag == "always" || scan.has_flag(flag));
@@ -220,6 +221,10 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
         Role::Edit => vec![file(Access::Read, meaning.recursive), file(Access::Write, meaning.recursive)],
         Role::Move => vec![file(Access::Read, false), Effect::Moved(word.clone())],
         Role::Worktree => vec![Effect::Path(word.clone()), Effect::Worktree(word.clone())],
+        Role::Expression => {
+            let is_last = !all.iter().any(|other| other.role == Role::Read && other.at > *at);
+            vec![Effect::ExpressionOrFile { word: word.clone(), is_last }]
+        }
         Role::Folder => vec![Effect::Folder(word.clone())],
         Role::Destination => {
             let sources = all.iter().filter(|source| matches!(source.role, Role::Read | Role::Move | Role::Link));

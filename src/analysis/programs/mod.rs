@@ -48,6 +48,7 @@ pub struct Meaning {
     /// It only passes control to the command or shell text in its effects.
     pub neutral: bool,
     pub prints: Prints,
+    pub database: Option<crate::model::schema::DatabaseKind>,
     /// The paths that it prints, if that is what it prints.
     pub found: Vec<Word>,
     /// How it goes through its operands, if its description says.
@@ -63,6 +64,11 @@ pub enum Effect {
     },
     /// A path that is named and not touched.
     Path(Word),
+    /// An expression, or a file to read if one has that name. `is_last` if no operand follows that names a file.
+    ExpressionOrFile {
+        word: Word,
+        is_last: bool,
+    },
     /// A tree that is taken from its place.
     Moved(Word),
     /// A path whose changes are thrown away, if the word names one that exists.

@@ -92,6 +92,15 @@ impl Reader<'_> {
                     let discard = Touch { access, writer: None, ..write };
                     if self.exists(path) { self.touch(path, discard, span) } else { Vec::new() }
                 }
+                Effect::ExpressionOrFile { word, is_last } => {
+                    let is_unseen = !self.site.disk().shows(&self.site.cwd);
+                    let may_be_file = word.known().is_none() || (*is_last && is_unseen) || self.exists(word);
+                    if may_be_file {
+                        self.touch(word, Touch { access: Access::Read, ..write }, span)
+                    } else {
+                        Vec::new()
+                    }
+                }
                 Effect::Folder(path) => {
                     let paths = self.touch(path, write, span);
                     self.files.note_folders(&paths);

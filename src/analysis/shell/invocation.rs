@@ -48,6 +48,8 @@ impl Reader<'_> {
             recursive: meaning.recursive,
             input,
             code_from: self.code_origins(launch, meaning),
+            database: meaning.database.map(|kind| self.database(kind, launch, meaning)),
+            names_only_own_jobs: meaning.program == "kill" && super::jobs::are_own(&launch.words),
             open_flags: meaning.open_flags,
             caveat: launch.caveat.clone(),
             has_doubtful_wrapper: false,

@@ -42,6 +42,7 @@ impl Reader<'_> {
     pub fn lookup(&self, name: &str) -> Value {
         let one = |word| Value::from([word]);
         match (name, &*self.state.directories) {
+            ("!", _) => one(super::jobs::process_id()),
             _ if is_counter(name) => one(Word::new(Hole::Number)),
             ("@" | "*", _) => self.state.get(POSITIONAL),
             ("BASH_SOURCE", _) => self.state.get("0"),

@@ -15,6 +15,8 @@ pub enum IndexKey<'a> {
     Delete,
     /// A call to a native or MCP tool.
     Call,
+    /// Any command.
+    Run,
     RunsScript,
     SetsVariable,
     /// A command whose input or arguments come from a known program or variable.
@@ -46,6 +48,7 @@ impl<'a> IndexKey<'a> {
             Self::Write => ":write".into(),
             Self::Delete => ":delete".into(),
             Self::Call => ":call".into(),
+            Self::Run => ":run".into(),
             Self::RunsScript => ":script".into(),
             Self::SetsVariable => ":sets".into(),
             Self::IsFed => ":fed".into(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Strings;
+use super::{DatabasePlace, DatabaseUse, Strings};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -10,6 +10,8 @@ pub struct RuleSpec {
     pub id: Option<String>,
     pub reason: Option<String>,
     pub severity: Option<Severity>,
+    #[serde(alias = "local-severity")]
+    pub local_severity: Option<Severity>,
     #[serde(rename = "match")]
     pub examples: Strings,
     #[serde(rename = "not_match", alias = "not-match")]
@@ -55,6 +57,10 @@ pub struct RuleSpec {
     #[serde(alias = "unless-sql")]
     pub unless_sql: Strings,
     pub input: Strings,
+    pub database: Vec<DatabasePlace>,
+    #[serde(alias = "database-use")]
+    pub database_use: Option<DatabaseUse>,
+    pub own: Option<Own>,
     pub branch: Strings,
 
     pub unless: Strings,
@@ -84,6 +90,16 @@ pub enum RecipeScope {
     Local,
 }
 
+/// What of a command is the project's or the command's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Own {
+    /// The project declares the program, or has it in `node_modules/.bin`.
+    Program,
+    /// Every process that it names is a job of this shell.
+    Jobs,
+}
+
 impl RuleSpec {
     pub fn is_text(&self) -> bool {
         any_given(&[&self.exact, &self.starts_with, &self.contains, &self.regex])
@@ -96,6 +112,8 @@ impl RuleSpec {
     pub fn is_structured(&self) -> bool {
         any_given(&[&self.command, &self.paths, &self.script, &self.sets, &self.fed_by, &self.code_from])
             || any_given(&[&self.sql, &self.input, &self.branch])
+            || !self.database.is_empty()
+            || self.own.is_some()
     }
 
     /// Why the keys make no sense together, if they do not.
@@ -133,6 +151,8 @@ impl RuleSpec {
             ),
             (self.branch.strs().any(|glob| glob.trim().is_empty()), "a `branch` of this rule is empty"),
             (self.existing && !self.is_path(), "`existing` needs `read`, `write` or `delete`"),
+            (self.local_severity.is_some() && !is_deny, "only a deny rule has a `local_severity`"),
+            (self.database_use.is_some() && self.database.is_empty(), "`database_use` needs `database`"),
             (self.whole_type && !self.is_path(), "`whole_type` needs `read`, `write` or `delete`"),
             (!self.script_arguments.is_empty() && self.script.is_empty(), "`script_arguments` needs `script`"),
             (self.is_structured() && !on_shell, "`command` is for the shell; match other tools with a text pattern"),

@@ -37,7 +37,7 @@ pub fn find<'a>(
             continue;
         }
         // A disabled rule has no effect. Looking that up costs more than matching, so it comes second.
-        let Some(effect) = candidate.rule_set.effect_of(rule) else { continue };
+        let Some(effect) = candidate.rule_set.effect_on(rule, prepared.part) else { continue };
         if matched == Match::Maybe {
             found.possible.get_or_insert(rule);
         } else if effect == Decision::Deny && context.protects_only_inside(rule, prepared) {

@@ -4,10 +4,10 @@ use super::exceptions::{Only, Unless};
 use super::lazy_regex::LazyRegex;
 use super::shape::{Arguments, Shape};
 use super::sql::SqlMatcher;
-use super::{branch, paths, script_arguments, text};
+use super::{branch, own, paths, script_arguments, text};
 use crate::base::wildcard;
 use crate::model::parts::{FilePath, Invocation};
-use crate::model::schema::RuleSpec;
+use crate::model::schema::{DatabasePlace, DatabaseUse, Own, RuleSpec};
 use crate::model::site::{Glob, Site};
 use crate::model::text::TextBuf;
 use crate::model::word::Origin;
@@ -28,6 +28,9 @@ pub struct StructuredMatcher {
     code_from: Vec<String>,
     sql: Option<SqlMatcher>,
     input: Vec<LazyRegex>,
+    database: Vec<DatabasePlace>,
+    database_use: Option<DatabaseUse>,
+    own: Option<Own>,
     branch: Vec<String>,
     is_broad: bool,
 }
@@ -47,6 +50,9 @@ impl StructuredMatcher {
             fed_by: with_any_arguments(&spec.fed_by),
             code_from: with_any_arguments(&spec.code_from),
             sql: SqlMatcher::new(spec),
+            database: spec.database.clone(),
+            database_use: spec.database_use,
+            own: spec.own,
             input: spec.input.strs().map(|pattern| LazyRegex::new(pattern, false)).collect(),
             branch: spec.branch.to_vec(),
             is_broad,
@@ -122,8 +128,17 @@ impl StructuredMatcher {
             && (self.code_from.is_empty() || has_origin(&invocation.code_from, &self.code_from))
             && (self.sets.is_empty() || self.sets_variable(invocation))
             && (!self.in_workspace || self.stays_in_workspace(invocation, site))
+            && (self.database.is_empty() || self.uses_database(invocation))
+            && self.own.is_none_or(|wanted| own::holds(wanted, invocation, site))
             && self.sql.as_ref().is_none_or(|sql| sql.matches(invocation))
             && (self.input.is_empty() || self.has_input(invocation))
+    }
+
+    /// A client that is not described may do anything anywhere.
+    fn uses_database(&self, invocation: &Invocation) -> bool {
+        let place = invocation.database.map_or(DatabasePlace::Remote, |database| database.place);
+        let usage = invocation.database.map_or(DatabaseUse::Anything, |database| database.usage);
+        self.database.contains(&place) && self.database_use.is_none_or(|most| usage <= most)
     }
 
     fn sets_variable(&self, invocation: &Invocation) -> bool {
