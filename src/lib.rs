@@ -23,6 +23,7 @@ mod redaction;
 mod respell;
 mod settings;
 mod ui;
+mod undo;
 
 use std::ffi::OsString;
 use std::panic::{self, UnwindSafe};

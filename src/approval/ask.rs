@@ -13,6 +13,7 @@ use crate::call::{Call, Evaluation};
 use crate::model::decision::Decision;
 use crate::policy::Policy;
 use crate::settings::{Approver, Settings};
+use crate::undo::Report;
 
 /// Under the two minutes after which several agents give up on a command.
 const USUAL_WAIT: Duration = Duration::from_secs(100);
@@ -38,10 +39,10 @@ enum Heard {
 }
 
 /// Gets an answer for a call that the policy asks about. `evaluation` is updated to the one that held at the end.
-pub fn ask(call: &Call, evaluation: &mut Evaluation, settings: &Settings) -> Resolution {
+pub fn ask(call: &Call, evaluation: &mut Evaluation, undo: &Report, settings: &Settings) -> Resolution {
     let (deadline, parent) = (deadline(call, settings), parent_id());
     loop {
-        let question = Question::new(call, evaluation, deadline.saturating_duration_since(Instant::now()));
+        let question = Question::new(call, evaluation, undo, deadline.saturating_duration_since(Instant::now()));
         let open = OpenQuestion { keys: Keys::of(&question), question, call, settings, deadline, parent };
         let heard = match open.seek_answer() {
             Ok(heard) => heard,

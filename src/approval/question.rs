@@ -21,6 +21,7 @@ use crate::model::parts::Access;
 use crate::model::request::Request;
 use crate::model::text::Text;
 use crate::redaction::{moved_by_masks, redact, redact_json};
+use crate::undo::Report;
 
 const ID_LENGTH: usize = 10;
 
@@ -39,6 +40,9 @@ pub struct Question {
     pub parts: Vec<PartSummary>,
     pub writes: BTreeSet<String>,
     pub deletes: BTreeSet<String>,
+    /// The files that it would destroy, by whether they are saved.
+    #[serde(default)]
+    pub undo: Report,
     pub hosts: BTreeSet<String>,
     /// The files of the programs and scripts that it runs.
     pub programs: BTreeSet<String>,
@@ -68,7 +72,12 @@ pub struct Segment {
 }
 
 impl Question {
-    pub(super) fn new(Call { request, site, caller, .. }: &Call, evaluation: &Evaluation, wait: Duration) -> Self {
+    pub(super) fn new(
+        Call { request, site, caller, .. }: &Call,
+        evaluation: &Evaluation,
+        undo: &Report,
+        wait: Duration,
+    ) -> Self {
         let (verdict, asked) = (&evaluation.verdict, Timestamp::now());
         let masker = Masker::of(request);
         let asking = verdict.parts.iter().filter(|judged| judged.ruling.decision == Decision::Ask);
@@ -86,6 +95,7 @@ impl Question {
             parts: asking.map(|judged| masker.summary(judged)).collect(),
             writes: files(analysis, Access::Write),
             deletes: files(analysis, Access::Delete),
+            undo: undo.clone(),
             hosts: hosts_of(&shown, analysis).into_iter().filter(|host| !masker.finds_secret_in(host)).collect(),
             programs: programs.chain(scripts).map(|path| redact(&path).into()).collect(),
             request: shown,

@@ -30,6 +30,10 @@ pub enum Event {
     GrantRevoke(GrantChange),
     #[serde(rename = "policy.change")]
     PolicyChange(PolicyChange),
+    #[serde(rename = "undo.save")]
+    UndoSave(UndoSave),
+    #[serde(rename = "undo.restore")]
+    UndoRestore(UndoRestore),
     /// An event from a later vetsh.
     #[serde(other)]
     Other,
@@ -96,6 +100,28 @@ pub struct ApprovalDecision {
 pub struct ToolDispatch {
     pub call_id: String,
     pub fingerprint: String,
+    /// The workspace's files that it makes or appends to. Undo saves nothing of those, and learns of them here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub adds_to: Vec<String>,
+}
+
+/// Files that were saved before a call could destroy them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UndoSave {
+    pub call_id: String,
+    pub files: usize,
+    /// The first few.
+    pub paths: Vec<String>,
+}
+
+/// A run of `vetsh undo`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UndoRestore {
+    /// What it replaces is saved under this.
+    pub id: String,
+    /// The request whose files it restores.
+    pub request_id: String,
+    pub files: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -166,8 +192,13 @@ impl Event {
             | Self::ApprovalRequest(ApprovalRequest { call_id, .. })
             | Self::ApprovalDecision(ApprovalDecision { call_id, .. })
             | Self::ToolDispatch(ToolDispatch { call_id, .. })
+            | Self::UndoSave(UndoSave { call_id, .. })
             | Self::ToolResult(ToolResult { call_id, .. }) => Some(call_id),
-            Self::GrantCreate(_) | Self::GrantRevoke(_) | Self::PolicyChange(_) | Self::Other => None,
+            Self::GrantCreate(_)
+            | Self::GrantRevoke(_)
+            | Self::PolicyChange(_)
+            | Self::UndoRestore(_)
+            | Self::Other => None,
         }
     }
 }

@@ -20,7 +20,7 @@ pub fn policies() -> Result<PathBuf> {
     Ok(config()?.join("policies"))
 }
 
-/// Holds the log, grants and pending requests.
+/// Holds the log, grants, pending requests and the files that undo has saved.
 pub fn state() -> Result<PathBuf> {
     below("XDG_STATE_HOME", ".local/state")
 }

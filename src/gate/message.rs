@@ -7,6 +7,7 @@ use crate::call::Evaluation;
 use crate::model::parts::Action;
 use crate::policy::Basis;
 use crate::redaction::redact;
+use crate::undo::Report;
 
 /// The model wrote the command, so the start of a long part is enough to point at it.
 const LONGEST_PART: usize = 300;
@@ -37,8 +38,15 @@ pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> Strin
     format!("vetsh: {}\n{}Nothing was run. {next}", shown(&headline), explanation(evaluation))
 }
 
-pub(super) fn delegation(evaluation: &Evaluation) -> String {
-    format!("vetsh: this needs your approval\n{}", explanation(evaluation).trim_end())
+pub(super) fn delegation(evaluation: &Evaluation, report: &Report) -> String {
+    let mut lines = explanation(evaluation);
+    if let Some(files) = report.saved.listed() {
+        lines += &format!("  saved for `vetsh undo`: {}\n", shown(&files));
+    }
+    if let Some(files) = report.unsaved.listed() {
+        lines += &format!("  not saved, and lost for good: {}\n", shown(&files));
+    }
+    format!("vetsh: this needs your approval\n{}", lines.trim_end())
 }
 
 /// The refusal of a call that could not be judged or recorded.

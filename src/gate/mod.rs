@@ -2,6 +2,7 @@
 
 mod message;
 mod record;
+mod saving;
 
 use std::mem::{self, ManuallyDrop};
 use std::num::NonZeroU64;
@@ -10,12 +11,15 @@ use anyhow::Result;
 use serde_json::Value;
 
 pub use message::failure;
+pub use record::new_id;
 
 use crate::approval::{Resolution, ask};
 use crate::audit::{self, DecidedBy, Event, Outcome};
 use crate::call::{Call, Caller, Evaluation};
 use crate::model::decision::Decision;
 use crate::settings::{LogSettings, Settings};
+use crate::undo::Report;
+use saving::Saves;
 
 pub enum GateResult {
     Authorized(Box<Authorization>),
@@ -33,10 +37,11 @@ pub struct Authorization {
     decided_by: DecidedBy,
 }
 
-/// Judges a call, finds someone to approve it if it needs that, and records the outcome before anyone can act on it.
+/// Judges a call, saves what it would destroy, finds someone to approve it if it needs that, and records the outcome
+/// before anyone can act on it.
 pub fn pass(call: Call, settings: &Settings) -> GateResult {
     let call_id = record::new_id();
-    let (resolution, evaluation) = match decide(&call_id, &call, settings) {
+    let (resolution, evaluation, report) = match decide(&call_id, &call, settings) {
         Ok(decided) => decided,
         Err(error) => return GateResult::Refused(failure(&error)),
     };
@@ -47,7 +52,7 @@ pub fn pass(call: Call, settings: &Settings) -> GateResult {
             let decided_by = resolution.decided_by;
             GateResult::Authorized(Box::new(Authorization { call_id, call, evaluation, decided_by }))
         }
-        Outcome::Ask => GateResult::Delegated(message::delegation(&evaluation)),
+        Outcome::Ask => GateResult::Delegated(message::delegation(&evaluation, &report)),
         Outcome::Deny => GateResult::Refused(message::refusal(&evaluation, &resolution)),
     }
 }
@@ -63,23 +68,33 @@ pub fn turn_away(caller: Caller, input: Value, error: &anyhow::Error) -> String 
     failure(error)
 }
 
-fn decide(id: &str, call: &Call, settings: &Settings) -> Result<(Resolution, Evaluation)> {
+fn decide(id: &str, call: &Call, settings: &Settings) -> Result<(Resolution, Evaluation, Report)> {
     let mut evaluation = Evaluation::of(call, settings).inspect_err(|error| {
         let _ = audit::append(&settings.log, &record::failure(id, call, error));
     })?;
+    let mut saves = Saves::make(id, call, &evaluation, settings);
+    saves.object_to_losses(&mut evaluation);
     let mut events = record::opening(id, call, &evaluation);
     let resolution = match evaluation.verdict.decision() {
         Decision::Allow => Resolution::new(Outcome::Allow, DecidedBy::Policy),
         Decision::Deny => Resolution::new(Outcome::Deny, DecidedBy::Policy),
         Decision::Ask => {
             // An answer can take minutes, and this process may not live to hear it.
-            audit::append(&settings.log, &mem::take(&mut events))?;
-            ask(call, &mut evaluation, settings)
+            audit::append(&settings.log, &mem::take(&mut events)).inspect_err(|_| saves.withdraw())?;
+            match ask(call, &mut evaluation, &saves.report(), settings) {
+                approval if approval.outcome == Outcome::Allow => {
+                    saves.renew(approval, id, call, &evaluation, settings)
+                }
+                other => other,
+            }
         }
     };
-    events.extend(record::closing(id, &evaluation, &resolution));
-    audit::append(&settings.log, &events)?;
-    Ok((resolution, evaluation))
+    if resolution.outcome == Outcome::Deny {
+        saves.withdraw();
+    }
+    events.extend(record::closing(id, &evaluation, &resolution, &saves));
+    audit::append(&settings.log, &events).inspect_err(|_| saves.withdraw())?;
+    Ok((resolution, evaluation, saves.report()))
 }
 
 impl Authorization {

@@ -6,10 +6,11 @@ use std::{env, process};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::saving::Saves;
 use crate::approval::Resolution;
 use crate::audit::{
     ApprovalDecision, ApprovalRequest, DecidedBy, Event, Masker, Outcome, ToolDispatch, ToolRequest, ToolResult,
-    UNJUDGED,
+    UNJUDGED, UndoSave,
 };
 use crate::base::hash::sha256;
 use crate::call::{Call, Caller, Evaluation};
@@ -19,7 +20,7 @@ use crate::model::request::Request;
 use crate::model::text::Text;
 use crate::redaction::{redact, redact_json};
 
-pub(super) fn new_id() -> String {
+pub fn new_id() -> String {
     format!("{:.16}", sha256(format!("{} {}", process::id(), Timestamp::now().as_nanosecond())))
 }
 
@@ -40,7 +41,7 @@ pub(super) fn opening(id: &str, call: &Call, evaluation: &Evaluation) -> Vec<Eve
 }
 
 /// The decision and what follows from it. They are written together, so they always land in the same log file.
-pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution) -> Vec<Event> {
+pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution, saves: &Saves) -> Vec<Event> {
     let reason = resolution.reason.as_ref().or(evaluation.verdict.ruling.reason.as_ref());
     let decision = Event::ApprovalDecision(ApprovalDecision {
         call_id: id.into(),
@@ -51,14 +52,20 @@ pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution
         grant_scope: resolution.scope,
         policy_revision: evaluation.policy.revision(),
     });
+    let (saved, mut events) = (saves.report().saved, Vec::new());
+    if saved.count > 0 {
+        events.push(Event::UndoSave(UndoSave { call_id: id.into(), files: saved.count, paths: saved.names }));
+    }
+    events.push(decision);
     match resolution.outcome {
         Outcome::Allow => {
-            let dispatch = ToolDispatch { call_id: id.into(), fingerprint: evaluation.fingerprint.clone() };
-            vec![decision, Event::ToolDispatch(dispatch)]
+            let (fingerprint, adds_to) = (evaluation.fingerprint.clone(), saves.added.clone());
+            events.push(Event::ToolDispatch(ToolDispatch { call_id: id.into(), fingerprint, adds_to }));
         }
-        Outcome::Deny => vec![decision, denial(id)],
-        Outcome::Ask => vec![decision],
+        Outcome::Deny => events.push(denial(id)),
+        Outcome::Ask => {}
     }
+    events
 }
 
 /// All the events of a call for which no policy could be loaded.

@@ -29,7 +29,6 @@ impl Analysis {
 
     /// The files that its recursive deletes and git discards destroy, whatever the verdict. Each part's `loss` says
     /// whether its list is whole.
-    #[cfg_attr(not(test), expect(dead_code, reason = "nothing saves these files yet"))]
     pub fn destroyed_files(&self) -> impl Iterator<Item = &DestroyedFile> {
         let commands = self.parts.iter().filter(|part| matches!(part.action, Action::Run(_)));
         commands.filter_map(|part| part.loss.as_deref()).flat_map(|loss| &loss.files)

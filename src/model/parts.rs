@@ -65,8 +65,35 @@ pub struct FileAccess {
     pub removes: bool,
     /// For an operand of a program whose purpose is to write, such as `cp`, the position of that program's part.
     pub writer: Option<usize>,
+    pub writing: Writing,
     /// For a read, the other files that it takes in.
     pub reaches: Vec<Reach>,
+}
+
+/// How a write or a delete comes about, which tells what it does to a file that is there already.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Writing {
+    /// A redirect such as `>`, or a native tool.
+    #[default]
+    Replaces,
+    /// The redirect `>>`.
+    Appends,
+    /// An operand of the command before it. This and the rest depend on that command.
+    Operand,
+    /// A folder that the command makes, or puts files into.
+    Fills,
+    Delivers(Rc<Delivery>),
+}
+
+/// One source word of a program such as `cp`, with its destination. Paths are real but for their last name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delivery {
+    pub sources: Vec<TextBuf>,
+    /// One for each directory that the command may run in.
+    pub destinations: Vec<TextBuf>,
+    pub is_into_folder: bool,
+    /// The source ends in `/` or `.`, which to some programs means what is in the folder.
+    pub names_contents: bool,
 }
 
 /// An absolute path, which may have holes.
@@ -214,6 +241,15 @@ impl Part {
 }
 
 impl Invocation {
+    pub fn has_flag(&self, name: &str) -> bool {
+        self.flags.iter().any(|flag| flag.holds_as(name))
+    }
+
+    /// The last value of the option.
+    pub fn value_of(&self, name: &str) -> Option<&Text> {
+        self.flags.iter().rfind(|flag| flag.holds_as(name))?.value.as_deref()
+    }
+
     /// The command as it is if all that is computed in it turns out empty, so that `rm -r${x}f` is seen as `rm -rf`.
     /// `None` if no text of it mixes what is computed with what is known.
     pub fn emptied(&self) -> Option<Self> {
@@ -230,6 +266,12 @@ impl Invocation {
     }
 }
 
+impl Flag {
+    fn holds_as(&self, name: &str) -> bool {
+        self.standing == Standing::On && self.names.iter().any(|own| own == name)
+    }
+}
+
 impl Access {
     pub fn name(self) -> &'static str {
         match self {
@@ -243,7 +285,15 @@ impl Access {
 impl FileAccess {
     /// An access to one file, by no program in particular.
     pub fn new(access: Access, path: FilePath) -> Self {
-        Self { access, path, recursive: false, removes: access == Access::Delete, writer: None, reaches: Vec::new() }
+        Self {
+            access,
+            path,
+            recursive: false,
+            removes: access == Access::Delete,
+            writer: None,
+            writing: Writing::Replaces,
+            reaches: Vec::new(),
+        }
     }
 }
 

@@ -24,6 +24,7 @@ use crate::analysis::shell::Author;
 use crate::base::document::Document;
 use crate::base::hash::sha256;
 use crate::model::built_in;
+use crate::model::decision::Decision;
 
 /// Everything in force for a request.
 pub struct Policy {
@@ -75,6 +76,16 @@ impl Policy {
 
     pub fn document_of(&self, rule_set: &RuleSet) -> Option<&Document> {
         self.documents.iter().find(|document| rule_set.file.as_ref() == Some(&document.name))
+    }
+
+    /// Makes an allowed request ask, for a reason that no rule can see. The default `allow-all` never asks.
+    pub fn object(&self, verdict: &mut Verdict, name: &str, reason: String) {
+        if verdict.decision() == Decision::Allow && self.fallback != Fallback::AllowAll {
+            verdict.ruling = Ruling::by_doubt(name, reason);
+            if !self.may_ask() {
+                verdict.deny_what_asks();
+            }
+        }
     }
 
     /// False for unattended runs, in which whatever would ask is refused.

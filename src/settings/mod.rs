@@ -29,6 +29,7 @@ pub struct Settings {
     pub approver: Approver,
     pub timeouts: Timeouts,
     pub log: LogSettings,
+    pub undo: UndoSettings,
     pub web: WebSettings,
     /// This and the next are read through [`Additions::current`].
     redaction: RedactionLists,
@@ -69,6 +70,16 @@ pub struct LogSettings {
     pub rotate_bytes: NonZeroU64,
     /// How many rotated files are kept.
     pub keep: NonZeroU32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UndoSettings {
+    pub enabled: bool,
+    /// The size of the store, for all workspaces together.
+    pub max_bytes: u64,
+    /// How long a save is kept.
+    pub days: NonZeroU32,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -157,6 +168,12 @@ impl Default for Timeouts {
             session_seconds: 8 * 60 * 60,
             pending_seconds: 24 * 60 * 60,
         }
+    }
+}
+
+impl Default for UndoSettings {
+    fn default() -> Self {
+        Self { enabled: true, max_bytes: 8 << 30, days: const { NonZeroU32::new(14).unwrap() } }
     }
 }
 

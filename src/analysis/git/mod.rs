@@ -16,9 +16,10 @@ mod switches;
 use std::rc::Rc;
 
 pub use branches::Branches;
+pub use rebuilt::Rebuilt;
 
 use crate::model::loss::Loss;
-use crate::model::parts::{Access, Action, FileAccess, Part, Scrutiny};
+use crate::model::parts::{Access, Action, FileAccess, Invocation, Part, Scrutiny};
 use crate::model::site::Site;
 use command::GitCommand;
 use discard::Discard;
@@ -34,6 +35,11 @@ const MOST_COMPARISONS: usize = 100_000;
 pub fn add_state(parts: &mut [Part], text: &str, is_unordered: bool, site: &Site) {
     add_losses(parts, is_unordered, site);
     switches::add(parts, text, is_unordered, site);
+}
+
+/// Whether the command's words could make it a discard.
+pub fn is_discard(invocation: &Invocation) -> bool {
+    Discard::of(invocation, &[]).is_some()
 }
 
 fn add_losses(parts: &mut [Part], is_unordered: bool, site: &Site) {

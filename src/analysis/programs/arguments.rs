@@ -231,7 +231,9 @@ impl<'a> Scan<'a> {
         let name = name.strip_prefix('-').filter(|rest| single_dash && rest.starts_with('-')).unwrap_or(name);
         let declared = self.scope.find(name).or_else(|| self.scope.find_abbreviated(name));
         let declared = declared.or_else(|| single_dash.then(|| self.scope.find(&format!("-{name}"))).flatten());
-        let is_count = name.bytes().skip(1).all(|digit| digit.is_ascii_digit());
+        // The `x` of `tar x` is a cluster of one letter, with no dash.
+        let is_count =
+            !name.starts_with(char::is_alphabetic) && name.bytes().skip(1).all(|digit| digit.is_ascii_digit());
         if !(declared.is_some() || single_dash || name.starts_with("--") || is_count) {
             return self.cluster(at, word, words);
         }

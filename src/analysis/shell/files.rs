@@ -1,10 +1,12 @@
 //! The parts for files that a command reads, writes and deletes.
 
+use std::rc::Rc;
+
 use super::launch::Launch;
 use super::reader::Reader;
 use crate::analysis::programs::{Effect, Meaning};
 use crate::analysis::syntax::Span;
-use crate::model::parts::{Access, Action, FileAccess, FilePath, Scrutiny};
+use crate::model::parts::{Access, Action, Delivery, FileAccess, FilePath, Scrutiny, Writing};
 use crate::model::text::{Hole, Text};
 use crate::model::word::Word;
 
@@ -64,6 +66,17 @@ impl Reader<'_> {
         paths
     }
 
+    /// Says how the writes and deletes from the part `first` on come about, where that has not been said.
+    pub fn note_writing(&mut self, first: usize, writing: &Writing) {
+        for part in self.parts.iter_mut().skip(first) {
+            if let Action::File(file) = &mut part.action
+                && file.writing == Writing::Replaces
+            {
+                file.writing = writing.clone();
+            }
+        }
+    }
+
     /// Adds the parts for the files that a command's arguments name, and lists those in the command's own part.
     pub fn touch_files(&mut self, launch: &Launch, meaning: &Meaning, part: usize, printed: &Word) {
         let writer = meaning.writer.then_some(part);
@@ -102,7 +115,9 @@ impl Reader<'_> {
                     }
                 }
                 Effect::Folder(path) => {
+                    let first_part = self.parts.len();
                     let paths = self.touch(path, write, span);
+                    self.note_writing(first_part, &Writing::Fills);
                     self.files.note_folders(&paths);
                     paths
                 }
@@ -111,6 +126,7 @@ impl Reader<'_> {
             };
             named.extend(paths);
         }
+        self.note_writing(part, &Writing::Operand);
         if let Some(Action::Run(invocation)) = self.parts.get_mut(part).map(|part| &mut part.action) {
             invocation.recursive |= meaning.effects.iter().any(
                 |(_, effect)| matches!(effect, Effect::File { access: Access::Delete, path, .. } if is_sweeping(path)),
@@ -128,10 +144,11 @@ impl Reader<'_> {
         write: Touch,
         span: &Span,
     ) -> Vec<FilePath> {
-        let is_folder = sources.len() > 1
+        let is_surely_folder = sources.len() > 1
             || destination.text.ends_with(['/', '.'])
-            || sources.iter().any(|source| source.globbed)
             || self.locate(destination, true).iter().all(|path| self.files.is_folder(&path.real));
+        // A glob mostly matches several files. If it matches one, the destination may be a file.
+        let is_folder = is_surely_folder || sources.iter().any(|source| source.globbed);
         if sources.is_empty() {
             return self.touch(destination, write, span);
         }
@@ -146,7 +163,16 @@ impl Reader<'_> {
                 name => Some(Word { globbed: false, ..source.with_text(name) }),
             };
             let target = Word::join([destination].into_iter().chain(&name), "/");
+            let real_paths = |word| self.locate(word, false).into_iter().map(|path| path.real).collect();
+            let delivery = Delivery {
+                sources: real_paths(source),
+                destinations: real_paths(destination),
+                is_into_folder: is_surely_folder,
+                names_contents: source.text.ends_with(['/', '.']),
+            };
+            let first_part = self.parts.len();
             let written = self.touch(&target, write, span);
+            self.note_writing(first_part, &Writing::Delivers(Rc::new(delivery)));
             let content = self.locate(source, true).iter().find_map(|path| self.files.written_to(&path.real)).cloned();
             content.iter().for_each(|content| self.files.note_written(&written, content));
             for link in self.locate(&target, false).into_iter().filter(|_| links) {

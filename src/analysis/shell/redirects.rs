@@ -8,7 +8,7 @@ use super::files::Touch;
 use super::reader::Reader;
 use super::state::State;
 use crate::analysis::syntax::{self, HereDoc, Redirect, Span, Target, is_name};
-use crate::model::parts::{Access, FilePath, Scrutiny};
+use crate::model::parts::{Access, FilePath, Scrutiny, Writing};
 use crate::model::text::Hole;
 use crate::model::word::Word;
 
@@ -94,7 +94,11 @@ impl Reader<'_> {
                     self.note_output_copy(descriptor, &Word::join(&files, ""), span);
                     self.keep_files(&mut files, span);
                 }
+                let first_part = self.parts.len();
                 let paths = self.open(&files, Access::Write, span);
+                if matches!(target, Target::Append(_)) {
+                    self.note_writing(first_part, &Writing::Appends);
+                }
                 match (is_output, mixes, &output) {
                     (true, false, _) => *output = Output::Files(paths),
                     (false, true, Output::Inherited) => *output = Output::Mixed,

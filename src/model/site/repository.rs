@@ -17,6 +17,9 @@ pub trait Repository {
     /// Whether the index has any such file. This costs less than [`Self::tracked`].
     fn tracks_any(&self, pathspecs: &Pathspecs) -> Option<bool>;
 
+    /// Every file of the index. This reads none of them.
+    fn paths(&self) -> Option<Vec<String>>;
+
     /// The files of the index, and those of the last commit that it lacks.
     fn tracked(&self, pathspecs: &Pathspecs) -> Option<Vec<TrackedFile>>;
 

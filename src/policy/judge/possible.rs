@@ -29,14 +29,7 @@ fn protecting_rule(
 ) -> Option<String> {
     let accesses = possible.may_read.then_some(Access::Read).into_iter().chain([Access::Write]);
     accesses.into_iter().find_map(|access| {
-        let file = FileAccess {
-            access,
-            path: possible.path.clone(),
-            recursive: false,
-            removes: false,
-            writer: None,
-            reaches: Vec::new(),
-        };
+        let file = FileAccess::new(access, possible.path.clone());
         let supposed = Part {
             span: part.span.clone(),
             typed: String::new(),

@@ -19,6 +19,7 @@ use crate::policy::Policy;
 use crate::redaction::redact;
 use crate::settings::Settings;
 use crate::ui::style_of;
+use crate::undo;
 
 enum Finding {
     Fine(String),
@@ -31,7 +32,7 @@ type Visits = HashMap<(String, &'static str), Timestamp>;
 
 pub fn run() -> Result<ExitCode> {
     let (scopes, visits) = (Scope::all()?, visits());
-    let mut own_findings = vec![policy()];
+    let mut own_findings = vec![policy(), undo_store()];
     // `policy` has reported settings that do not load.
     if let Err(error) = audit::check_writable(&Settings::load().unwrap_or_default().log) {
         let fix = "Make room or mend its permissions, or point XDG_STATE_HOME elsewhere";
@@ -79,6 +80,22 @@ fn policy() -> Finding {
     match load() {
         Ok(policy) => Finding::Fine(format!("the policy {} loads", policy.name)),
         Err(error) => Finding::Problem(format!("every call is refused until this is mended: {error:#}")),
+    }
+}
+
+fn undo_store() -> Finding {
+    let settings = Settings::load().unwrap_or_default().undo;
+    match undo::usage() {
+        _ if !settings.enabled => Finding::Note("undo is turned off in the settings, so nothing is saved".into()),
+        Ok(bytes) => Finding::Fine(format!(
+            "undo holds {} of at most {} MiB, and keeps a save for {} days",
+            bytes.div_ceil(1 << 20),
+            settings.max_bytes.div_ceil(1 << 20),
+            settings.days
+        )),
+        Err(error) => Finding::Problem(format!(
+            "undo cannot save, so a command asks before it loses a file: {error:#}. Make room or mend its permissions"
+        )),
     }
 }
 

@@ -16,6 +16,7 @@ mod setup;
 mod suggest;
 mod test;
 mod tools;
+mod undo;
 mod watch;
 
 use std::ffi::{OsStr, OsString};
@@ -64,6 +65,7 @@ enum Command {
     /// List stored approvals and denials, or take them back
     #[command(after_help = "Examples:\n  vetsh grants\n  vetsh grants revoke --all")]
     Grants(grants::Grants),
+    Undo(undo::Undo),
     /// Read or check the audit trail
     #[command(after_help = "Example:\n  vetsh log --follow")]
     Log(Box<log::Log>),
@@ -105,6 +107,7 @@ impl Command {
             Self::Approve(approve) => approve.run(),
             Self::Deny(deny) => deny.run(),
             Self::Grants(grants) => grants.run(),
+            Self::Undo(undo) => undo.run(),
             Self::Log(log) => log.run(),
             Self::Suggest(suggest) => suggest.run(),
             Self::Replay(replay) => replay.run(),

@@ -39,12 +39,22 @@ pub fn facts(question: &Question) -> Vec<Fact> {
     });
     let mode = question.mode.name();
     let session = question.session.as_ref().map(|session| format!(", session {session}")).unwrap_or_default();
-    let rows: [(&str, bool, Vec<String>); 12] = [
+    let rows: [(&str, bool, Vec<String>); 14] = [
         ("Tool", false, (!question.request.is_shell()).then(|| question.request.tool_name()).into_iter().collect()),
         ("Arguments", true, arguments.map(|arguments| format!("{arguments:?}")).into_iter().collect()),
         ("Decide", true, parts.collect()),
         ("Writes", true, question.writes.iter().cloned().collect()),
         ("Deletes", true, question.deletes.iter().cloned().collect()),
+        (
+            "Not saved",
+            true,
+            Vec::from_iter(question.undo.unsaved.listed().map(|files| format!("lost for good: {files}"))),
+        ),
+        (
+            "Saved",
+            false,
+            Vec::from_iter(question.undo.saved.listed().map(|files| format!("for `vetsh undo`: {files}"))),
+        ),
         ("Hosts", true, question.hosts.iter().cloned().collect()),
         ("Programs", false, joined(question.programs.iter())),
         ("Directory", false, vec![question.cwd.clone()]),

@@ -75,6 +75,10 @@ impl Repository for DescribedRepository<'_> {
         Some(!self.tracked(pathspecs)?.is_empty())
     }
 
+    fn paths(&self) -> Option<Vec<String>> {
+        Some(self.committed.files.keys().cloned().collect())
+    }
+
     fn tracked(&self, pathspecs: &Pathspecs) -> Option<Vec<TrackedFile>> {
         let file = |path: &String| TrackedFile {
             path: path.clone(),

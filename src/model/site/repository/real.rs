@@ -126,6 +126,10 @@ impl Repository for RealRepository {
         Some(!self.start_on(pathspecs, &["ls-files", "-z"])?.output()?.is_empty())
     }
 
+    fn paths(&self) -> Option<Vec<String>> {
+        Some(self.ask(&["ls-files", "-z"])?.split_terminator('\0').map(|path| self.absolute(path)).collect())
+    }
+
     fn tracked(&self, pathspecs: &Pathspecs) -> Option<Vec<TrackedFile>> {
         let listing = self.start_on(pathspecs, &["ls-files", "-z", "-v", "--stage", "--full-name"])?;
         let status = ["status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", NO_SUBMODULES];

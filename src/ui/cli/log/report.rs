@@ -59,6 +59,7 @@ pub fn change(record: &Record) -> Option<String> {
         Event::GrantCreate(change) => ("grant", stored(change, ["approved", "denied"])),
         Event::GrantRevoke(change) => ("grant", stored(change, ["revoked the approval of", "lifted the denial of"])),
         Event::PolicyChange(change) => ("policy", format!("{}: {} {}", change.policy, change.action, change.detail)),
+        Event::UndoRestore(restore) => ("undo", format!("restored files of request {}", restore.request_id)),
         _ => return None,
     };
     Some(format!("{}  {word:9}  {:8}  {}", clock(record.time), "-", one_line(&text)))

@@ -1,0 +1,71 @@
+//! What saving for undo costs, as a ratio to the same command in bash.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+const VETSH: &str = env!("CARGO_BIN_EXE_vetsh");
+const EARLIER_SAVES: usize = 10_000;
+const SMALL_FILES: usize = 1000;
+
+fn main() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (home, project) = (scratch.path(), scratch.path().join("project"));
+    fs::create_dir(&project)?;
+    time(home, "/bin/bash", "git init -q")?;
+    let one_file = |round: usize| Ok(fs::write(project.join("f"), format!("{round:10}").repeat(1024))?);
+    let many_files = |round: usize| {
+        fs::create_dir_all(project.join("notes"))?;
+        let write = |file| fs::write(project.join(format!("notes/{file}.md")), format!("{round} {file}\n").repeat(40));
+        Ok((0..SMALL_FILES).try_for_each(write)?)
+    };
+    println!("{:44} {:>9} {:>9}  ratio  target", "Medians", "bash", "vetsh");
+    compare(home, "Overwriting a 10 KB file", "echo x > f", 301, 2.5, one_file)?;
+    compare(home, "Deleting 1,000 small files", "rm notes/*.md", 31, 5.0, many_files)?;
+    for round in 0..EARLIER_SAVES {
+        one_file(round)?;
+        time(home, VETSH, "echo x > f")?;
+    }
+    let saves = fs::read_dir(home.join(".local/state/vetsh/undo/1"))?.count();
+    ensure!(saves > EARLIER_SAVES, "only {saves} saves were kept");
+    compare(home, "Overwriting it after 10,000 earlier saves", "echo x > f", 301, 2.5, one_file)
+}
+
+/// Taking turns spreads any other load on the machine evenly. `prepare` is not timed.
+fn compare(
+    home: &Path,
+    title: &str,
+    text: &str,
+    rounds: usize,
+    target: f64,
+    prepare: impl Fn(usize) -> Result<()>,
+) -> Result<()> {
+    let mut times = [Vec::new(), Vec::new()];
+    for round in 0..rounds {
+        for (shell, times) in ["/bin/bash", VETSH].into_iter().zip(&mut times) {
+            prepare(round)?;
+            times.push(time(home, shell, text)?);
+        }
+    }
+    let [bash, vetsh] = times.map(median);
+    let ratio = vetsh.div_duration_f64(bash);
+    println!("{title:44} {:6} µs {:6} µs  {ratio:4.2}×  {target:5.1}×", bash.as_micros(), vetsh.as_micros());
+    Ok(())
+}
+
+fn time(home: &Path, shell: &str, text: &str) -> Result<Duration> {
+    let mut command = Command::new(shell);
+    command.args(["-c", text]).current_dir(home.join("project")).stdin(Stdio::null());
+    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
+    let start = Instant::now();
+    ensure!(command.status()?.success(), "{command:?} failed");
+    Ok(start.elapsed())
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort_unstable();
+    times.get(times.len() / 2).copied().unwrap_or_default()
+}
