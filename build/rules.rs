@@ -10,7 +10,7 @@ use toml::{Table, Value};
 
 use crate::files::{self, File};
 use crate::index;
-use crate::schema::{Description, Environment, LISTS_TABLE, RuleSpec, ToolDescription};
+use crate::schema::{ConfinementLists, Description, Environment, LISTS_TABLE, RuleSpec, ToolDescription};
 
 /// The source that is being written. Its tables hold no pointer, since the loader would have to adjust each at every start.
 #[derive(Default)]
@@ -47,6 +47,9 @@ pub fn compile() -> Result<String> {
     let environment = files.iter().find(|file| file.name == "environment").context("environment.toml is missing")?;
     checked::<Environment>(environment, &environment.table.clone().into())?;
     write_entries(&mut code, "ENVIRONMENT", "Environment", &[&environment.table.clone().into()])?;
+    let confinement = files.iter().find(|file| file.name == "confinement").context("confinement.toml is missing")?;
+    checked::<ConfinementLists>(confinement, &confinement.table.clone().into())?;
+    write_entries(&mut code, "CONFINEMENT", "ConfinementLists", &[&confinement.table.clone().into()])?;
     let mut policies = Vec::new();
     for file in files.iter().filter(|file| file.name.starts_with("policies/")) {
         let name = file.name.trim_start_matches("policies/");

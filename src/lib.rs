@@ -8,6 +8,7 @@ mod approval;
 mod audit;
 mod base;
 mod call;
+mod confinement;
 mod entry;
 mod exec;
 #[cfg(fuzzing)]
@@ -21,6 +22,7 @@ mod model;
 mod policy;
 mod redaction;
 mod respell;
+mod sandbox;
 mod settings;
 mod ui;
 mod undo;

@@ -4,6 +4,7 @@ mod budget;
 mod databases;
 mod file_view;
 pub mod git;
+mod needs;
 pub mod own_programs;
 pub mod programs;
 pub mod reach;
@@ -22,10 +23,14 @@ use shell::Author;
 
 /// All that a shell command or a tool call does at `site`.
 pub fn of_request(request: &Request, site: &Site, catalog: &Catalog, author: Author) -> Analysis {
-    Analysis::new(match tools::shell_text(request, catalog) {
-        Some(command) => shell::parts(command, &request.args(), site, catalog, author),
-        None => tools::parts(request, site, catalog),
-    })
+    let Some(command) = tools::shell_text(request, catalog) else {
+        return Analysis::new(tools::parts(request, site, catalog));
+    };
+    let mut parts = shell::parts(command, &request.args(), site, catalog, author);
+    // These come last, since the other parts refer to each other by position.
+    let (requested, parts_of_needs) = needs::read(command, site, catalog);
+    parts.extend(parts_of_needs);
+    Analysis { requested, ..Analysis::new(parts) }
 }
 
 /// All that a program does that is started with `argv` in the site's directory, with no shell in between.

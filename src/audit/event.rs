@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::model::decision::Decision;
 use crate::model::request::Request;
+use crate::model::schema::Level;
 
 /// The tool that the log names for an agent's script that holds no command of the model's.
 pub const HOUSEKEEPING: &str = "housekeeping";
@@ -24,6 +25,8 @@ pub enum Event {
     ToolDispatch(ToolDispatch),
     #[serde(rename = "tool.result")]
     ToolResult(ToolResult),
+    #[serde(rename = "confinement.stop")]
+    Stopped(Stopped),
     #[serde(rename = "grant.create")]
     GrantCreate(GrantChange),
     #[serde(rename = "grant.revoke")]
@@ -103,6 +106,21 @@ pub struct ToolDispatch {
     /// The workspace's files that it makes or appends to. Undo saves nothing of those, and learns of them here.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub adds_to: Vec<String>,
+    /// The level at which it runs.
+    #[serde(default)]
+    pub confinement: Level,
+}
+
+/// Something that confined code attempted, and could not do.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stopped {
+    pub call_id: String,
+    /// `read`, `write`, `delete`, `run`, `connect` or `signal`.
+    pub action: String,
+    pub target: String,
+    pub rule: String,
+    /// The level of the process that attempted it.
+    pub confinement: Level,
 }
 
 /// Files that were saved before a call could destroy them.
@@ -193,6 +211,7 @@ impl Event {
             | Self::ApprovalDecision(ApprovalDecision { call_id, .. })
             | Self::ToolDispatch(ToolDispatch { call_id, .. })
             | Self::UndoSave(UndoSave { call_id, .. })
+            | Self::Stopped(Stopped { call_id, .. })
             | Self::ToolResult(ToolResult { call_id, .. }) => Some(call_id),
             Self::GrantCreate(_)
             | Self::GrantRevoke(_)

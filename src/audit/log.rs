@@ -47,6 +47,9 @@ pub fn append(settings: &LogSettings, events: &[Event]) -> Result<()> {
 /// [`append`], for a change that is made next and may still fail. Every other vetsh waits meanwhile, so prepare the
 /// change first and leave only a rename or a removal.
 pub fn append_held(settings: &LogSettings, events: &[Event]) -> Result<Held> {
+    if settings.is_out_of_reach {
+        return Ok(Held(None));
+    }
     match folders::state().and_then(|folder| append_in(&folder, settings, events)) {
         Err(error) if settings.required => Err(error.context("the settings require the log, and it cannot be written")),
         appended => Ok(Held(appended.ok())),

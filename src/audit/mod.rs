@@ -10,7 +10,7 @@ mod verify;
 
 pub use event::{
     ApprovalDecision, ApprovalRequest, DecidedBy, Event, GrantChange, GrantScope, HOUSEKEEPING, Mode, Outcome,
-    PartSummary, PolicyChange, ToolDispatch, ToolRequest, ToolResult, UNJUDGED, UndoRestore, UndoSave,
+    PartSummary, PolicyChange, Stopped, ToolDispatch, ToolRequest, ToolResult, UNJUDGED, UndoRestore, UndoSave,
 };
 pub use history::{History, LoggedCall};
 pub use log::{append, append_held, check_writable};

@@ -6,4 +6,5 @@ pub mod folders;
 pub mod hash;
 pub mod limits;
 pub mod staged;
+pub mod sys;
 pub mod wildcard;

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::json;
 
-use super::deadline;
 use crate::agents::hook::{BLOCK, MARGIN_SECONDS, Response};
 use crate::agents::payload::Payload;
 use crate::agents::{self, Agent, Hook, cursor};
 use crate::audit::Mode;
+use crate::base::sys;
 use crate::call::{Call, Caller};
 use crate::gate::{self, GateResult};
 use crate::model::site::Site;
@@ -43,7 +43,8 @@ fn run(arguments: &[OsString]) -> Result<()> {
     let timeout = timeout.unwrap_or(hook_of(agent)?.default_timeout());
     // The wait for a person ends first, then the hook refuses by itself, and only then would the agent give up on it.
     let margin = MARGIN_SECONDS.min(timeout / 2);
-    deadline::block_after(timeout - margin / 2)?;
+    // An agent whose own timeout passes goes ahead with the call. A thread to watch the time would cost more than judging.
+    sys::refuse_after::<BLOCK>(timeout - margin / 2)?;
     let wait_until = Instant::now() + Duration::from_secs((timeout - margin).into());
 
     let payload = read_payload();

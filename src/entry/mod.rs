@@ -1,5 +1,4 @@
 //! The two ways in which an agent reaches vetsh: as its shell, and as its hook.
 
-mod deadline;
 pub mod hook;
 pub mod wrapper;

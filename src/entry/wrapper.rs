@@ -18,6 +18,7 @@ use crate::exec::{self, REFUSED, WORKSPACE};
 use crate::gate::{self, GateResult};
 use crate::marker;
 use crate::model::request::Request;
+use crate::sandbox;
 use crate::settings::Settings;
 
 pub fn main(arguments: &[OsString]) -> ExitCode {
@@ -30,7 +31,8 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
 /// Reads the call, has the gate judge, authorize and record it, and runs what the gate authorized.
 /// An error means that the call did not reach the gate.
 fn run(arguments: &[OsString]) -> Result<ExitCode> {
-    let settings = Settings::load()?;
+    let mut settings = Settings::load()?;
+    settings.log.is_out_of_reach = marker::nesting() > 0 && sandbox::is_confined();
     let bash = Bash::find(&settings)?;
     let job = match BashCall::read(arguments)? {
         BashCall::About(option) => return bash.describe_itself(option),

@@ -12,10 +12,10 @@ use nix::unistd::execve;
 use super::argv::BashJob;
 use super::bash::Bash;
 use super::handover::Handover;
-use super::{WORKSPACE, supervise};
+use super::{WORKSPACE, parent};
 use crate::gate::Authorization;
 use crate::settings::Settings;
-use crate::{audit, marker};
+use crate::{audit, marker, sandbox};
 
 /// The arguments of `execve`. They are made before any fork, so that the child has little to do.
 struct BashProcess {
@@ -24,17 +24,26 @@ struct BashProcess {
     environment: Vec<CString>,
 }
 
-/// Runs the authorized text. This process becomes bash, unless it must stay to log the exit status.
-/// An error means that nothing was run.
+/// Runs the authorized text on its terms. This process becomes bash, unless it must stay to stand in for a confined one
+/// or to log the exit status. An error means that nothing was run.
 pub fn run(authorization: &Authorization, job: &BashJob, bash: &Bash, settings: &Settings) -> Result<ExitCode> {
     let process = BashProcess::prepare(authorization, job, bash)?;
-    if !settings.log.exit_status {
-        match process.exec()? {}
-    }
-    let ending = supervise::run(|| process.exec())?;
-    if let Some(status) = ending.status() {
+    let site = &authorization.call().site;
+    sandbox::mark_as_own(site.workspace.as_deref().unwrap_or(&site.home));
+    let start_bash = || match authorization.terms() {
+        Some(terms) => sandbox::restrict(&terms.profile).and_then(|()| process.exec()),
+        None => process.exec(),
+    };
+    let ending = match authorization.terms() {
+        Some(terms) if sandbox::support().supervisor => {
+            sandbox::supervise(&terms.profile, || authorization.referee(terms, settings), || process.exec())?
+        }
+        _ if settings.log.exit_status => parent::run(start_bash)?,
+        _ => match start_bash()? {},
+    };
+    if settings.log.exit_status {
         // The command has run, so its status matters more than a log that has become unwritable.
-        let _ = audit::append(&settings.log, &[authorization.result(status)]);
+        let _ = audit::append(&settings.log, &[authorization.result(ending.status())]);
     }
     Ok(ending.repeat())
 }

@@ -5,7 +5,7 @@ pub mod bash;
 mod copy;
 mod handover;
 mod launch;
-mod supervise;
+mod parent;
 
 pub use launch::run;
 

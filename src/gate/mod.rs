@@ -14,9 +14,12 @@ pub use message::failure;
 pub use record::new_id;
 
 use crate::approval::{Resolution, ask};
-use crate::audit::{self, DecidedBy, Event, Outcome};
+use crate::audit::{self, DecidedBy, Event, Mode, Outcome};
 use crate::call::{Call, Caller, Evaluation};
+use crate::confinement::{self, PolicyReferee, Terms};
 use crate::model::decision::Decision;
+use crate::model::schema::Level;
+use crate::model::site::Confinability;
 use crate::settings::{LogSettings, Settings};
 use crate::undo::Report;
 use saving::Saves;
@@ -35,13 +38,27 @@ pub struct Authorization {
     call: Call,
     evaluation: ManuallyDrop<Evaluation>,
     decided_by: DecidedBy,
+    terms: Option<Terms>,
+}
+
+/// What has come of a call, once it is recorded.
+struct Decided {
+    resolution: Resolution,
+    evaluation: Evaluation,
+    report: Report,
+    terms: Option<Terms>,
 }
 
 /// Judges a call, saves what it would destroy, finds someone to approve it if it needs that, and records the outcome
 /// before anyone can act on it.
-pub fn pass(call: Call, settings: &Settings) -> GateResult {
+pub fn pass(mut call: Call, settings: &Settings) -> GateResult {
+    // A nested command is under the terms of the outer one already, and a hook starts nothing.
+    call.site.confinability = match call.caller.mode {
+        Mode::Wrapper if !call.caller.nested => confinement::in_wrapper(settings),
+        Mode::Wrapper | Mode::Hook => Confinability::unavailable(settings.confinement),
+    };
     let call_id = record::new_id();
-    let (resolution, evaluation, report) = match decide(&call_id, &call, settings) {
+    let Decided { resolution, evaluation, report, terms } = match decide(&call_id, &call, settings) {
         Ok(decided) => decided,
         Err(error) => return GateResult::Refused(failure(&error)),
     };
@@ -50,7 +67,7 @@ pub fn pass(call: Call, settings: &Settings) -> GateResult {
     match resolution.outcome {
         Outcome::Allow => {
             let decided_by = resolution.decided_by;
-            GateResult::Authorized(Box::new(Authorization { call_id, call, evaluation, decided_by }))
+            GateResult::Authorized(Box::new(Authorization { call_id, call, evaluation, decided_by, terms }))
         }
         Outcome::Ask => GateResult::Delegated(message::delegation(&evaluation, &report)),
         Outcome::Deny => GateResult::Refused(message::refusal(&evaluation, &resolution)),
@@ -68,7 +85,7 @@ pub fn turn_away(caller: Caller, input: Value, error: &anyhow::Error) -> String 
     failure(error)
 }
 
-fn decide(id: &str, call: &Call, settings: &Settings) -> Result<(Resolution, Evaluation, Report)> {
+fn decide(id: &str, call: &Call, settings: &Settings) -> Result<Decided> {
     let mut evaluation = Evaluation::of(call, settings).inspect_err(|error| {
         let _ = audit::append(&settings.log, &record::failure(id, call, error));
     })?;
@@ -92,9 +109,14 @@ fn decide(id: &str, call: &Call, settings: &Settings) -> Result<(Resolution, Eva
     if resolution.outcome == Outcome::Deny {
         saves.withdraw();
     }
-    events.extend(record::closing(id, &evaluation, &resolution, &saves));
+    let terms = match resolution.outcome {
+        Outcome::Allow => Terms::of(call, &evaluation).inspect_err(|_| saves.withdraw())?,
+        Outcome::Ask | Outcome::Deny => None,
+    };
+    let level = terms.as_ref().map_or(Level::None, |terms| terms.profile.level);
+    events.extend(record::closing(id, &evaluation, &resolution, &saves, level));
     audit::append(&settings.log, &events).inspect_err(|_| saves.withdraw())?;
-    Ok((resolution, evaluation, saves.report()))
+    Ok(Decided { resolution, evaluation, report: saves.report(), terms })
 }
 
 impl Authorization {
@@ -106,6 +128,16 @@ impl Authorization {
     /// The policy, the analysis and the verdict that held when the call was allowed.
     pub fn evaluation(&self) -> &Evaluation {
         &self.evaluation
+    }
+
+    /// The terms of its confinement. `None` if it runs unconfined.
+    pub fn terms(&self) -> Option<&Terms> {
+        self.terms.as_ref()
+    }
+
+    /// Who decides on what the command's code attempts under these `terms`.
+    pub fn referee<'a>(&'a self, terms: &'a Terms, settings: &'a Settings) -> PolicyReferee<'a> {
+        PolicyReferee::new(&self.call_id, &self.call, &self.evaluation, terms, settings)
     }
 
     /// Whether rules, a grant or a person allowed every part, rather than the policy's default.

@@ -10,13 +10,14 @@ use super::saving::Saves;
 use crate::approval::Resolution;
 use crate::audit::{
     ApprovalDecision, ApprovalRequest, DecidedBy, Event, Masker, Outcome, ToolDispatch, ToolRequest, ToolResult,
-    UNJUDGED, UndoSave,
+    UNJUDGED,
 };
 use crate::base::hash::sha256;
 use crate::call::{Call, Caller, Evaluation};
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
 use crate::model::request::Request;
+use crate::model::schema::Level;
 use crate::model::text::Text;
 use crate::redaction::{redact, redact_json};
 
@@ -41,7 +42,13 @@ pub(super) fn opening(id: &str, call: &Call, evaluation: &Evaluation) -> Vec<Eve
 }
 
 /// The decision and what follows from it. They are written together, so they always land in the same log file.
-pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution, saves: &Saves) -> Vec<Event> {
+pub(super) fn closing(
+    id: &str,
+    evaluation: &Evaluation,
+    resolution: &Resolution,
+    saves: &Saves,
+    confinement: Level,
+) -> Vec<Event> {
     let reason = resolution.reason.as_ref().or(evaluation.verdict.ruling.reason.as_ref());
     let decision = Event::ApprovalDecision(ApprovalDecision {
         call_id: id.into(),
@@ -52,15 +59,12 @@ pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution
         grant_scope: resolution.scope,
         policy_revision: evaluation.policy.revision(),
     });
-    let (saved, mut events) = (saves.report().saved, Vec::new());
-    if saved.count > 0 {
-        events.push(Event::UndoSave(UndoSave { call_id: id.into(), files: saved.count, paths: saved.names }));
-    }
+    let mut events = Vec::from_iter(saves.report().event(id));
     events.push(decision);
     match resolution.outcome {
         Outcome::Allow => {
             let (fingerprint, adds_to) = (evaluation.fingerprint.clone(), saves.added.clone());
-            events.push(Event::ToolDispatch(ToolDispatch { call_id: id.into(), fingerprint, adds_to }));
+            events.push(Event::ToolDispatch(ToolDispatch { call_id: id.into(), fingerprint, adds_to, confinement }));
         }
         Outcome::Deny => events.push(denial(id)),
         Outcome::Ask => {}

@@ -39,7 +39,11 @@ impl<'a> Saves<'a> {
     }
 
     fn make_within(time: Duration, id: &str, call: &'a Call, evaluation: &Evaluation, settings: &'a Settings) -> Self {
-        if evaluation.verdict.decision() == Decision::Deny || call.housekeeping.is_some() {
+        // A shell that is nested in a confined command leaves the saving to its supervisor.
+        if evaluation.verdict.decision() == Decision::Deny
+            || call.housekeeping.is_some()
+            || settings.log.is_out_of_reach
+        {
             return Self::default();
         }
         let (deadline, plan) = (Instant::now() + time, Plan::of(&evaluation.analysis, &call.site, &settings.undo));

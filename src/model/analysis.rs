@@ -13,11 +13,38 @@ use super::parts::{Action, FileAccess, Invocation, Part};
 pub struct Analysis {
     /// Shared, so that a verdict can name a part without copying it.
     pub parts: Vec<Rc<Part>>,
+    pub requested: Requested,
+}
+
+/// What the `# vetsh-needs:` lines at the start of a command ask for.
+#[derive(Clone, Debug, Default)]
+pub struct Requested {
+    pub extras: Vec<Extra>,
+    /// The byte of the command at which those lines end.
+    pub end: usize,
+}
+
+/// Something beyond a command's confinement. A path is a real one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Extra {
+    Write(String),
+    Read(String),
+    Network,
+    /// A program with exactly these arguments.
+    Run(Vec<String>),
+    Unconfined,
+}
+
+impl Requested {
+    /// Whether `part` stands for one of the lines, and not for something that the command does.
+    pub fn covers(&self, part: &Part) -> bool {
+        !part.span.is_empty() && part.span.end <= self.end
+    }
 }
 
 impl Analysis {
     pub fn new(parts: Vec<Part>) -> Self {
-        Self { parts: parts.into_iter().map(Rc::new).collect() }
+        Self { parts: parts.into_iter().map(Rc::new).collect(), requested: Requested::default() }
     }
 
     pub fn invocations(&self) -> impl Iterator<Item = &Invocation> {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 
 use super::decision::Decision;
-use super::schema::{Description, Environment, IndexKey, RuleSpec, Strings, ToolDescription};
+use super::schema::{ConfinementLists, Description, Environment, IndexKey, RuleSpec, Strings, ToolDescription};
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
@@ -126,6 +126,11 @@ pub fn list_names() -> impl Iterator<Item = &'static str> {
 
 pub fn environment() -> &'static Environment {
     let ([json], [slot]) = (&ENVIRONMENT, &ENVIRONMENT_SLOTS);
+    slot.get_or_init(|| decode(json.text()))
+}
+
+pub fn confinement() -> &'static ConfinementLists {
+    let ([json], [slot]) = (&CONFINEMENT, &CONFINEMENT_SLOTS);
     slot.get_or_init(|| decode(json.text()))
 }
 

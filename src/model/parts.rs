@@ -220,6 +220,10 @@ pub struct Spelling {
 }
 
 impl Part {
+    pub fn new(span: Range<usize>, typed: &str, scrutiny: Scrutiny, action: Action) -> Self {
+        Self { span, typed: typed.into(), scrutiny, action, recipe: None, loss: None }
+    }
+
     /// `run`, `read`, `write`, `delete`, `call` or `unknown`.
     pub fn kind(&self) -> &'static str {
         match &self.action {
@@ -298,6 +302,11 @@ impl FileAccess {
 }
 
 impl FilePath {
+    /// A path that is known to be real.
+    pub fn real(path: &str) -> Self {
+        Self { real: path.into(), alias: None, sketch: site::Sketch::of([path]) }
+    }
+
     /// `text` seen from the real directory `base`.
     pub fn new(
         disk: &dyn Disk,

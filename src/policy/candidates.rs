@@ -40,11 +40,7 @@ impl Policy {
 
     /// The rules to try, in reporting order: all that files hold, and the built-in ones at `positions`. With `allows` these
     /// are the allow rules, and without it the deny and ask rules.
-    pub(super) fn candidates<'a>(
-        &'a self,
-        positions: &'a [usize],
-        allows: bool,
-    ) -> impl Iterator<Item = Candidate<'a>> {
+    pub(super) fn candidates<'a>(&'a self, positions: &[usize], allows: bool) -> impl Iterator<Item = Candidate<'a>> {
         let is_wanted = move |effect: Decision| (effect == Decision::Allow) == allows;
         self.rule_sets.iter().filter(|rule_set| self.counts(rule_set)).flat_map(move |rule_set| {
             let (own, prefix, positions) = match &rule_set.rules {

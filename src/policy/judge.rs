@@ -1,16 +1,19 @@
 //! From an analysis to its verdict. [`Judge::rule_on`] is the precedence of `docs/policies.md`, step by step.
 
 mod allow;
+mod levels;
 mod mode;
 mod overall;
 mod possible;
 mod reach;
 mod recipes;
 mod restrict;
+mod running;
 
 use std::rc::Rc;
 
 pub use mode::JudgingMode;
+pub use running::Objection;
 
 use super::matching::{MatchContext, PreparedPart, caveat};
 use super::{Basis, Fallback, JudgedPart, Layer, Policy, Rule, Ruling, Verdict};
@@ -74,7 +77,9 @@ impl<'a> Judge<'a> {
 
     fn verdict(mut self) -> Verdict {
         for part in &self.analysis.parts {
-            self.rulings.push(self.rule_on(part).map(|ruling| recipes::with_line(ruling, part)));
+            let prepared = PreparedPart::new(part);
+            let ruling = self.rule_on(&prepared).map(|ruling| levels::with_level(ruling, &self.context, &prepared));
+            self.rulings.push(ruling.map(|ruling| recipes::with_line(ruling, part)));
         }
         let mut judged = Vec::new();
         for (part, ruling) in self.analysis.parts.iter().zip(self.rulings) {
@@ -87,18 +92,17 @@ impl<'a> Judge<'a> {
     }
 
     /// The first step that applies decides. `None` if the part needs no allow rule and nothing speaks against it.
-    fn rule_on(&self, part: &Part) -> Option<Ruling> {
-        let policy = self.context.policy;
+    fn rule_on(&self, prepared: &PreparedPart) -> Option<Ruling> {
+        let (policy, part) = (self.context.policy, prepared.part);
         let mode = self.mode.of_part(part);
-        let prepared = PreparedPart::new(part);
-        let restrictions = restrict::find(&self.context, &prepared, mode, |rule| self.lifts_ask(rule, &prepared));
+        let restrictions = restrict::find(&self.context, prepared, mode, |rule| self.lifts_ask(rule, prepared));
 
         // 1. A deny rule matches.
         if let Some(rule) = restrictions.deny {
             return Some(Ruling::by_rule(rule, Decision::Deny));
         }
 
-        let reached = self.walks.ruling(&self.context, &prepared, mode);
+        let reached = self.walks.ruling(&self.context, prepared, mode);
         if reached.as_ref().is_some_and(|ruling| ruling.decision == Decision::Deny) {
             return reached;
         }
@@ -142,12 +146,15 @@ impl<'a> Judge<'a> {
             }
 
             // 5. An allow rule matches.
-            if let Some(allowed) = allow::of_part(&self.context, &prepared, &self.rulings, objection.is_none()) {
+            if let Some(allowed) = allow::of_part(&self.context, prepared, &self.rulings, objection.is_none()) {
                 return Some(allowed);
             }
             if objection.is_none()
-                && let Some(allowed) = recipes::allow_as_local(&self.context, &prepared, &self.analysis.parts)
+                && let Some(allowed) = recipes::allow_as_local(&self.context, prepared, &self.analysis.parts)
             {
+                return Some(allowed);
+            }
+            if let Some(allowed) = levels::allow_sealed(&self.context, prepared) {
                 return Some(allowed);
             }
         }

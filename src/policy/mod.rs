@@ -12,9 +12,10 @@ mod rule_set;
 mod verdict;
 
 pub use file::{Fallback, PolicyFile};
-pub use judge::JudgingMode;
+pub use judge::{JudgingMode, Objection};
 pub use matchers::lazy_regex::LazyRegex;
 pub use matchers::text;
+pub use matching::MatchContext;
 pub use rule::{Rule, tool_name};
 pub use rule_set::{Layer, Overrides, RuleSet, Rules};
 pub use verdict::{Basis, JudgedPart, Ruling, Verdict};

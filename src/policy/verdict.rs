@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Rule;
 use crate::model::decision::Decision;
 use crate::model::parts::Part;
+use crate::model::schema::Level;
 
 /// What kind of thing decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +27,8 @@ pub struct Ruling {
     /// A rule's id, or the name of a fallback such as `default-ask`.
     pub rule: String,
     pub reason: Option<String>,
+    /// The level for a command that is allowed. `None` if its text shows all that it does, so that any level suits it.
+    pub confine: Option<Level>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,19 +73,19 @@ impl Verdict {
 
 impl Ruling {
     pub(super) fn by_rule(rule: &Rule, decision: Decision) -> Self {
-        Self { decision, basis: Basis::Rule, rule: rule.id().into(), reason: rule.spec.reason.clone() }
+        Self { decision, basis: Basis::Rule, rule: rule.id().into(), reason: rule.spec.reason.clone(), confine: None }
     }
 
     pub(super) fn by_default(decision: Decision, reason: Option<String>) -> Self {
-        Self { decision, basis: Basis::Default, rule: format!("default-{decision}"), reason }
+        Self { decision, basis: Basis::Default, rule: format!("default-{decision}"), reason, confine: None }
     }
 
     pub(super) fn by_doubt(name: &str, reason: String) -> Self {
-        Self { decision: Decision::Ask, basis: Basis::Doubt, rule: name.into(), reason: Some(reason) }
+        Self { decision: Decision::Ask, basis: Basis::Doubt, rule: name.into(), reason: Some(reason), confine: None }
     }
 
     pub(super) fn harmless(name: &str) -> Self {
-        Self { decision: Decision::Allow, basis: Basis::Harmless, rule: name.into(), reason: None }
+        Self { decision: Decision::Allow, basis: Basis::Harmless, rule: name.into(), reason: None, confine: None }
     }
 
     /// Of several rulings with the same decision, the one with the greatest weight is reported. For an allow that is the

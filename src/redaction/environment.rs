@@ -41,6 +41,14 @@ pub fn secret_values(signs: Signs, variables: impl Iterator<Item = (String, Stri
     values
 }
 
+/// Whether a variable holds a secret, however weak. A path under a name such as `TOKEN_FILE` is none.
+pub fn is_secret(signs: Signs, name: &str, value: &str) -> bool {
+    let is_plain = value.starts_with(['/', '~']) || matches!(value, "0" | "1" | "true" | "false");
+    (signs.names_secret(name) && !is_plain)
+        || signs.is_key(value)
+        || (value.contains("://") && !scan::secrets(signs, value).is_empty())
+}
+
 /// With `PGPASSWORD=postgres`, masking every `postgres` would hide commands and tell the password too.
 fn is_distinct(value: &str) -> bool {
     value.len() >= SHORTEST

@@ -32,6 +32,11 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     mask(text, &secrets(text))
 }
 
+/// Whether a variable of the environment holds a secret.
+pub fn is_secret_variable(name: &str, value: &str) -> bool {
+    environment::is_secret(Signs { added: &Additions::current().redaction }, name, value)
+}
+
 /// The secrets in `text` that can be masked wherever else they turn up, because they look like no command or option.
 pub fn spreadable_secrets(text: &str) -> Vec<&str> {
     let is_distinct = |secret: &&str| {

@@ -14,6 +14,7 @@ pub use additions::{Additions, AgentVariables, ListedWord, RedactionLists, exten
 
 use crate::base::document::Document;
 use crate::base::folders;
+use crate::model::site::ConfinementChoice;
 use crate::policy::Policy;
 
 const VERSION: u32 = 1;
@@ -26,6 +27,7 @@ pub struct Settings {
     policy: Option<String>,
     /// The real bash, where it is in no usual place.
     pub bash: Option<PathBuf>,
+    pub confinement: ConfinementChoice,
     pub approver: Approver,
     pub timeouts: Timeouts,
     pub log: LogSettings,
@@ -70,6 +72,9 @@ pub struct LogSettings {
     pub rotate_bytes: NonZeroU64,
     /// How many rotated files are kept.
     pub keep: NonZeroU32,
+    /// Set in a nested shell under confinement, which cannot reach the state folder. The supervisor keeps the record.
+    #[serde(skip)]
+    pub is_out_of_reach: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -182,6 +187,7 @@ impl Default for LogSettings {
         Self {
             required: false,
             exit_status: false,
+            is_out_of_reach: false,
             rotate_bytes: const { NonZeroU64::new(16 << 20).unwrap() },
             keep: const { NonZeroU32::new(8).unwrap() },
         }

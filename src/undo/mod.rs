@@ -14,8 +14,8 @@ mod search;
 mod store;
 
 pub use history::{FileState, History, LostFile, SavedRequest};
-pub use plan::Plan;
+pub use plan::{Plan, title};
 pub use report::Report;
 pub use restore::restore;
-pub use saver::Saver;
+pub use saver::{Fate, Saver, Saving};
 pub use store::usage;

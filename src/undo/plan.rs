@@ -85,11 +85,12 @@ impl<'a> Plan<'a> {
         if self.files.is_empty() && self.trees.is_empty() && self.unbounded.is_empty() {
             return None;
         }
-        let command = match request.command() {
-            Some(command) => shortened(&redact(command), LONGEST_COMMAND),
-            None => request.tool_name(),
-        };
-        let mut saver = Saver::within(settings, self.scope, Heading { request: id.into(), command }, Some(deadline));
+        let mut saver = Saver::within(
+            settings,
+            self.scope,
+            Heading { request: id.into(), command: title(request) },
+            Some(deadline),
+        );
         for (path, fate) in &self.files {
             saver.save(path, *fate);
         }
@@ -237,4 +238,12 @@ fn is_listed(command: &Invocation, list: &str) -> bool {
         Some((program, flag)) => command.program == program && command.has_flag(flag),
         None => command.program == entry.as_str(),
     })
+}
+
+/// What `vetsh undo` calls a request.
+pub fn title(request: &Request) -> String {
+    match request.command() {
+        Some(command) => shortened(&redact(command), LONGEST_COMMAND),
+        None => request.tool_name(),
+    }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::audit::{Event, UndoSave};
 use crate::redaction::redact;
 
 /// A report names this many files, and counts the rest.
@@ -21,6 +22,14 @@ pub struct Files {
     pub count: usize,
     /// The first few, from the workspace's root, with secrets masked.
     pub names: Vec<String>,
+}
+
+impl Report {
+    /// The event that says what was saved under a call, if anything was.
+    pub fn event(&self, call_id: &str) -> Option<Event> {
+        let (files, paths) = (self.saved.count, self.saved.names.clone());
+        (files > 0).then(|| Event::UndoSave(UndoSave { call_id: call_id.into(), files, paths }))
+    }
 }
 
 impl Files {

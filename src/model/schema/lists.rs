@@ -15,10 +15,11 @@ pub const ENTRY_TABLES: [&str; 5] = ["allow", "ask", "deny", "program", "tool"];
 pub const LITERAL_KEY: &str = "literal";
 
 /// The keys that hold prose, examples or a single value. In these, `@name` is plain text.
-const KEYS_WITHOUT_LISTS: [&str; 13] = [
+const KEYS_WITHOUT_LISTS: [&str; 14] = [
     "id",
     "reason",
     "severity",
+    "confine",
     "match",
     "not_match",
     "not-match",

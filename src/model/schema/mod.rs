@@ -2,6 +2,7 @@
 //!
 //! The build script includes this module to check the built-in data, so it depends on serde and toml alone.
 
+mod confinement;
 mod database;
 mod index_key;
 mod lists;
@@ -11,6 +12,7 @@ mod strings;
 mod tasks;
 mod walk;
 
+pub use confinement::{ConfinementLists, Level, Need};
 pub use database::{DatabaseKind, DatabasePlace, DatabaseUse};
 pub use index_key::IndexKey;
 pub use lists::{ENTRY_TABLES, LISTS_TABLE, LITERAL_KEY, ListError, Lists, referenced_list};

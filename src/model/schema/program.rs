@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 
-use super::{Searching, Strings, Tasks, Walk};
+use super::{Need, Searching, Strings, Tasks, Walk};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -30,6 +30,7 @@ pub struct Description {
     pub neutral: bool,
     pub runs_scripts: bool,
     pub tasks: Option<Box<Tasks>>,
+    pub needs: Vec<Need>,
     pub appends: Option<Appends>,
     pub shell: bool,
     pub database: Option<super::DatabaseKind>,

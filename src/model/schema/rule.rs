@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DatabasePlace, DatabaseUse, Strings};
+use super::{DatabasePlace, DatabaseUse, Level, Strings};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -12,6 +12,7 @@ pub struct RuleSpec {
     pub severity: Option<Severity>,
     #[serde(alias = "local-severity")]
     pub local_severity: Option<Severity>,
+    pub confine: Option<Level>,
     #[serde(rename = "match")]
     pub examples: Strings,
     #[serde(rename = "not_match", alias = "not-match")]

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use fast_glob::glob_match;
 
-use super::{Site, Sketch, is_within};
+use super::{Site, Sketch, is_within, places};
 use crate::model::text::{Hole, Text};
 use crate::model::word;
 use crate::model::word_lists::agent_variables::FOLDER_VARIABLES;
 
-const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+pub const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 #[derive(Clone, Debug, PartialEq)]
 enum Root {
@@ -166,6 +166,23 @@ impl Glob {
             is_within(&*folded, &*root)
                 && folded.get(root.len()..).is_some_and(|rest| holds(rest.trim_start_matches('/')))
         })
+    }
+
+    /// The real paths that it names now. A bare glob, which could match anywhere, gives none.
+    pub fn existing(&self, site: &Site) -> Vec<String> {
+        // What lies in `/proc` comes and goes with processes.
+        if self.root == Root::FileSystem && is_within(&self.pattern, "proc") {
+            return Vec::new();
+        }
+        self.roots(site).iter().flat_map(|root| places::existing(root, &self.pattern, site)).collect()
+    }
+
+    /// The real paths that hold all that it can ever match.
+    pub fn fixed_starts(&self, site: &Site) -> Vec<String> {
+        match self.root {
+            Root::Anywhere => vec!["/".into()],
+            _ => self.roots(site).iter().flat_map(|root| places::fixed_starts(root, &self.pattern, site)).collect(),
+        }
     }
 
     fn any_root(&self, path: &str, site: &Site, mut holds: impl FnMut(&str) -> bool) -> bool {

@@ -11,14 +11,17 @@ use anyhow::{Context, Result};
 use super::text::{Text, TextBuf};
 use crate::base::folders;
 
+mod confinability;
 mod described;
 mod disk;
 mod glob;
+mod places;
 mod repository;
 mod resolve;
 mod sketch;
 mod workspace;
 
+pub use confinability::{Confinability, ConfinementChoice, Strength};
 pub use described::{Described, DescribedDisk};
 pub use disk::{Disk, FileKind, FolderEntry, Link, RealDisk};
 pub use glob::Glob;
@@ -41,9 +44,12 @@ pub struct Site {
     pub workspace: Option<String>,
     /// The value of `$TMPDIR`.
     pub tmpdir: Option<String>,
+    /// Nothing can be confined unless whoever starts the command says otherwise.
+    pub confinability: Confinability,
     disk: Arc<dyn Disk>,
     environment: Variables,
     worktrees: OnceCell<Vec<String>>,
+    git_folder: OnceCell<Option<String>>,
     own_files: OnceCell<Vec<String>>,
 }
 
@@ -68,7 +74,9 @@ impl Site {
             tmpdir: folders::absolute("TMPDIR").map(|path| real(&path)).transpose()?,
             disk: Arc::new(RealDisk),
             environment: Variables::OfThisProcess,
+            confinability: Confinability::unavailable(ConfinementChoice::Auto),
             worktrees: OnceCell::new(),
+            git_folder: OnceCell::new(),
             own_files: OnceCell::new(),
         })
     }
@@ -89,7 +97,9 @@ impl Site {
             tmpdir: variables.get("TMPDIR").cloned(),
             disk: Arc::new(disk),
             environment: Variables::Described(variables),
+            confinability: Confinability::unavailable(ConfinementChoice::Auto),
             worktrees: OnceCell::new(),
+            git_folder: OnceCell::new(),
             own_files: OnceCell::from(own_files.to_vec()),
         }
     }
@@ -97,6 +107,21 @@ impl Site {
     /// The checkout that rules' examples are judged in. Nothing is known of its files.
     pub fn imaginary() -> Self {
         Self::described(DescribedDisk::default(), BTreeMap::new())
+    }
+
+    /// The same site, for a program that starts in the real directory `cwd`.
+    pub fn in_directory(&self, cwd: &str) -> Self {
+        Self { cwd: cwd.into(), cwd_is_deleted: false, ..self.clone() }
+    }
+
+    /// The same site with no file to look at, for an analysis of a command's words alone.
+    pub fn without_files(self) -> Self {
+        Self { disk: Arc::new(DescribedDisk::default()), ..self }
+    }
+
+    /// The folder that holds the repository's objects and refs. That of a submodule lies outside the workspace.
+    pub fn git_folder(&self) -> Option<&str> {
+        self.git_folder.get_or_init(|| workspace::common_git_folder(self.workspace.as_ref()?, self.disk())).as_deref()
     }
 
     pub fn disk(&self) -> &dyn Disk {

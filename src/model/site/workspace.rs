@@ -26,9 +26,11 @@ pub fn worktrees_of(root: &str, disk: &dyn Disk) -> Vec<String> {
 }
 
 /// The `.git` folder that all worktrees share. In a linked worktree, `.git` is a file that leads there in two steps.
-fn common_git_folder(root: &str, disk: &dyn Disk) -> Option<String> {
-    let shared = follow(root, ".git", disk).and_then(|own_folder| follow(&own_folder, "commondir", disk));
-    shared.or_else(|| real(root, ".git", disk))
+pub fn common_git_folder(root: &str, disk: &dyn Disk) -> Option<String> {
+    match follow(root, ".git", disk) {
+        Some(own_folder) => follow(&own_folder, "commondir", disk).or(Some(own_folder)),
+        None => real(root, ".git", disk),
+    }
 }
 
 /// Where the file `name` in `folder` points.

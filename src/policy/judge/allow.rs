@@ -4,6 +4,8 @@ use crate::analysis::shell::Author;
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, FileAccess};
+use crate::model::schema::Level;
+use crate::model::site::Strength;
 use crate::policy::matching::{MatchContext, PreparedPart};
 use crate::policy::{Basis, Rule, Ruling, candidates};
 
@@ -64,7 +66,25 @@ fn reads_need_a_rule(context: &MatchContext) -> bool {
     first_allow(context, &[], |rule| !rule.spec.read.is_empty() && context.is_about(rule)).is_some()
 }
 
+/// A rule with `confine = "sealed"` is left out. It is the last resort, and [`first_sealing`] finds it.
 pub fn first_allow(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
+    first_in_force(context, positions, |rule| !seals(rule) && matches(rule))
+}
+
+pub fn first_sealing(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
+    first_in_force(context, positions, |rule| seals(rule) && matches(rule) && can_be_honoured(context, rule))
+}
+
+/// A rule that seals counts only where the command will be sealed.
+pub fn can_be_honoured(context: &MatchContext, rule: &Rule) -> bool {
+    !seals(rule) || (context.command.is_some() && context.site.confinability.strength() == Strength::Full)
+}
+
+fn seals(rule: &Rule) -> bool {
+    rule.spec.confine == Some(Level::Sealed)
+}
+
+fn first_in_force(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
     let mut allows = context.policy.candidates(positions, true);
     let found = allows.find(|allow| matches(allow.rule) && allow.rule_set.effect_of(allow.rule).is_some())?;
     Some(Ruling::by_rule(found.rule, Decision::Allow))

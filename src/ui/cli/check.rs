@@ -12,9 +12,11 @@ use serde_json::{Value, json};
 use super::output::DIM;
 use crate::audit::Masker;
 use crate::base::display::{json_line, one_line, shortened};
+use crate::confinement::{self, Terms};
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
+use crate::model::schema::Level;
 use crate::model::site::Site;
 use crate::policy::{JudgedPart, JudgingMode, Policy, Verdict};
 use crate::redaction::redact;
@@ -66,6 +68,7 @@ pub struct Report<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Cow<'a, str>>,
     fingerprint: String,
+    confinement: Level,
     parts: Vec<PartReport<'a>>,
 }
 
@@ -88,16 +91,23 @@ struct PartReport<'a> {
 
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
-        let name = Settings::load()?.policy_name(self.policy.as_deref())?;
-        let site = Site::at(&self.cwd)?;
+        let settings = Settings::load()?;
+        let name = settings.policy_name(self.policy.as_deref())?;
+        let mut site = Site::at(&self.cwd)?;
+        site.confinability = confinement::in_wrapper(&settings);
         let policy = Policy::load(&name, &site)?;
         let Some(command) = self.command else { return batch(&name, (self.cwd, site, policy)) };
         let request = Request::shell(&command);
-        let verdict = policy.judge(&request, &site);
+        let analysis = policy.analyse(&request, &site);
+        let verdict = policy.judge_analysis(&analysis, &request, &site, JudgingMode::Direct);
+        let level = Terms::level(&analysis, &verdict, &site, &policy.catalog);
         if self.json {
-            writeln!(io::stdout(), "{}", json_line(&Report::new(&request, &verdict))?)?;
+            writeln!(io::stdout(), "{}", json_line(&Report::new(&request, &verdict, level))?)?;
         } else {
             explain(&verdict, &Masker::of(&request), &mut anstream::stdout())?;
+            if level != Level::None {
+                writeln!(io::stdout(), "confinement: {}", level.name())?;
+            }
             policy.trust_notice().inspect(|notice| eprintln!("vetsh: {notice}"));
         }
         Ok(ExitCode::from(match verdict.decision() {
@@ -160,7 +170,8 @@ fn answer(
     };
     let cwd = line.cwd.as_deref().unwrap_or(default_cwd);
     if cwd != place.0 {
-        let site = Site::at(cwd)?;
+        let mut site = Site::at(cwd)?;
+        site.confinability = place.1.confinability;
         *place = (cwd.into(), site.clone(), Policy::load(name, &site)?);
     }
     let (_, site, policy) = &*place;
@@ -169,11 +180,12 @@ fn answer(
         None => policy.analyse(&request, site),
     };
     let verdict = policy.judge_analysis(&analysis, &request, site, JudgingMode::Direct);
-    Ok(output.write_all(json_line(&Report::new(&request, &verdict))?.as_bytes())?)
+    let level = Terms::level(&analysis, &verdict, site, &policy.catalog);
+    Ok(output.write_all(json_line(&Report::new(&request, &verdict, level))?.as_bytes())?)
 }
 
 impl<'a> Report<'a> {
-    pub fn new(request: &Request, verdict: &'a Verdict) -> Self {
+    pub fn new(request: &Request, verdict: &'a Verdict, confinement: Level) -> Self {
         let masker = Masker::of(request);
         let part = |JudgedPart { part, ruling }: &'a JudgedPart| {
             let masked = masker.masked(part);
@@ -196,6 +208,7 @@ impl<'a> Report<'a> {
             rule: &verdict.ruling.rule,
             reason: verdict.ruling.reason.as_deref().map(redact),
             fingerprint: request.fingerprint(),
+            confinement,
             parts: verdict.parts.iter().map(part).collect(),
         }
     }

@@ -1,0 +1,24 @@
+//! The policy inside running code. The gate compiles a request's [`Terms`], and the [`PolicyReferee`] then decides on what the
+//! code attempts. The layer `sandbox` enforces both.
+
+mod places;
+mod profile;
+mod referee;
+mod terms;
+
+pub use referee::PolicyReferee;
+pub use terms::Terms;
+
+use crate::model::site::{Confinability, Strength};
+use crate::sandbox;
+use crate::settings::Settings;
+
+/// What the wrapper can do on this machine.
+pub fn in_wrapper(settings: &Settings) -> Confinability {
+    let probe = || match sandbox::support() {
+        support if support.can_seal() => Strength::Full,
+        support if support.can_confine() => Strength::Partial,
+        _ => Strength::Nothing,
+    };
+    Confinability { choice: settings.confinement, probe }
+}

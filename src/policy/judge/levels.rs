@@ -1,0 +1,92 @@
+//! The level of confinement at which an allowed command runs.
+
+use super::allow;
+use crate::model::built_in;
+use crate::model::decision::Decision;
+use crate::model::parts::Action;
+use crate::model::schema::Level;
+use crate::model::site::{ConfinementChoice, Strength};
+use crate::policy::matching::{MatchContext, PreparedPart};
+use crate::policy::{Fallback, Rule, Rules, Ruling};
+
+/// What an allow rule says of the level. Of the rules that match a part, the one that comes last here decides.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Say {
+    /// A user's rule with no `confine`. vetsh knows nothing of the program, so it could only break it.
+    Unnamed,
+    BuiltInSealed,
+    /// A built-in rule with no `confine`: the text shows all that the program does.
+    Described,
+    BuiltInWork,
+    Named(Level),
+    NamedNone,
+}
+
+/// An allow rule that counts only because the part can be sealed.
+pub fn allow_sealed(context: &MatchContext, prepared: &PreparedPart) -> Option<Ruling> {
+    allow::first_sealing(context, &prepared.positions, |rule| {
+        context.allows(rule, prepared) || context.matches_whole(rule)
+    })
+}
+
+/// Adds the level to the ruling on a command. Where confinement is required and cannot be had, the command asks.
+pub fn with_level(mut ruling: Ruling, context: &MatchContext, prepared: &PreparedPart) -> Ruling {
+    let is_command = matches!(prepared.part.action, Action::Run(_));
+    if !is_command || ruling.decision != Decision::Allow || context.policy.fallback == Fallback::AllowAll {
+        return ruling;
+    }
+    ruling.confine = match strongest_say(context, prepared) {
+        Some(Say::Unnamed | Say::NamedNone) => Some(Level::None),
+        Some(Say::Described) => None,
+        Some(Say::BuiltInSealed) => Some(Level::Sealed),
+        Some(Say::Named(level)) => Some(level),
+        Some(Say::BuiltInWork) | None => Some(Level::Work),
+    };
+    let confinability = context.site.confinability;
+    if confinability.choice == ConfinementChoice::Required
+        && ruling.confine > Some(Level::None)
+        && confinability.strength() < Strength::Full
+    {
+        return Ruling::by_doubt(
+            "cannot-confine",
+            "the settings require confinement, and it cannot be had here".into(),
+        );
+    }
+    ruling
+}
+
+fn strongest_say(context: &MatchContext, prepared: &PreparedPart) -> Option<Say> {
+    let mut strongest = None;
+    let mut hear = |rule: &Rule, is_built_in: bool, counts: &dyn Fn() -> bool| {
+        let say = Some(Say::of(rule, is_built_in));
+        if say > strongest && (context.allows(rule, prepared) || context.matches_whole(rule)) && counts() {
+            strongest = say;
+        }
+    };
+    for allow in context.policy.candidates(&prepared.positions, true) {
+        let counts = || allow.rule_set.effect_of(allow.rule).is_some() && allow::can_be_honoured(context, allow.rule);
+        hear(allow.rule, matches!(allow.rule_set.rules, Rules::Packs(_)), &counts);
+    }
+    // Such a policy has no need of the built-in allows, but they still tell `ls` from code that should be confined.
+    if context.policy.fallback == Fallback::Allow {
+        for packed in prepared.positions.iter().filter_map(|position| built_in::rules().get(*position)) {
+            if packed.pack().starts_with("allow/") && Rule::packed(packed).spec.confine != Some(Level::Sealed) {
+                hear(Rule::packed(packed), true, &|| true);
+            }
+        }
+    }
+    strongest
+}
+
+impl Say {
+    fn of(rule: &Rule, is_built_in: bool) -> Self {
+        match (rule.spec.confine, is_built_in) {
+            (None, false) => Self::Unnamed,
+            (Some(Level::None), false) => Self::NamedNone,
+            (Some(level), false) => Self::Named(level),
+            (None | Some(Level::None), true) => Self::Described,
+            (Some(Level::Work), true) => Self::BuiltInWork,
+            (Some(Level::Sealed), true) => Self::BuiltInSealed,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The profile as Landlock rules.
+//!
+//! Landlock only grants, and a rule belongs to a file or folder that exists. So a hidden place is left out by granting all
+//! that stands beside it, and a folder that does not exist yet is covered by a spare one: see [`Boundary::take_spare`].
+
+use std::fs::{self, File};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use landlock::{
+    ABI, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
+    RulesetCreatedAttr,
+};
+use nix::fcntl::{AT_FDCWD, OFlag, RenameFlags, open, openat, renameat2};
+use nix::sys::stat::Mode;
+
+use crate::base::folders;
+use crate::sandbox::Profile;
+
+/// One command seldom makes more caches than this from nothing.
+const SPARE_FOLDERS: usize = 6;
+/// Later versions add rights over the network, signals and devices, which must stay open or are the supervisor's.
+const NEWEST_NEEDED_ABI: u8 = 3;
+const ONLY_NAME_IT: OFlag = OFlag::O_PATH.union(OFlag::O_CLOEXEC);
+
+/// What the supervisor needs to know of the rules once they are in force.
+#[derive(Default)]
+pub struct Boundary {
+    /// The places that have a rule for changes.
+    writable: Vec<PathBuf>,
+    /// Empty folders that have such a rule, each with its inode.
+    spares: Vec<(PathBuf, u64)>,
+}
+
+struct Builder {
+    ruleset: RulesetCreated,
+    all_rights: BitFlags<AccessFs>,
+}
+
+/// The hidden places that Landlock can hide. In a tree where files come and go, the new ones could not be read.
+pub fn can_hide(profile: &Profile, place: &Path) -> bool {
+    !profile.writable.iter().any(|root| place.starts_with(root))
+}
+
+/// The rules for `profile`, not yet in force.
+pub fn build(profile: &Profile, abi: u8, has_supervisor: bool) -> Result<(RulesetCreated, Boundary)> {
+    let all_rights = AccessFs::from_write(ABI::from(i32::from(abi.min(NEWEST_NEEDED_ABI)))) | AccessFs::ReadFile;
+    let ruleset =
+        Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(all_rights)?.create()?;
+    // From here on, the rights that only a folder can have are dropped from a file's rule.
+    let mut builder = Builder { ruleset: ruleset.set_compatibility(CompatLevel::BestEffort), all_rights };
+    let mut boundary = Boundary::default();
+
+    let hidden: Vec<&Path> = profile.hidden.iter().map(PathBuf::as_path).filter(|it| can_hide(profile, it)).collect();
+    builder.grant_reading_around(Path::new("/"), &hidden)?;
+    for place in profile.revealed.iter().filter_map(|path| name(path)) {
+        builder.grant(place, AccessFs::ReadFile.into())?;
+    }
+    for path in &profile.writable {
+        if let Some(place) = name(path) {
+            builder.grant(place, all_rights)?;
+            boundary.writable.push(path.clone());
+        }
+    }
+    builder.grant_standard_streams()?;
+    if has_supervisor {
+        boundary.spares = builder.grant_spares(&profile.own_folder)?;
+    }
+    Ok((builder.ruleset, boundary))
+}
+
+fn name(path: &Path) -> Option<OwnedFd> {
+    open(path, ONLY_NAME_IT, Mode::empty()).ok()
+}
+
+impl Builder {
+    fn grant(&mut self, place: impl AsFd, rights: BitFlags<AccessFs>) -> Result<()> {
+        (&mut self.ruleset).add_rule(PathBeneath::new(place, rights))?;
+        Ok(())
+    }
+
+    /// Lets all in `folder` be read but `hidden`, which lie below it.
+    fn grant_reading_around(&mut self, folder: &Path, hidden: &[&Path]) -> Result<()> {
+        let Some(directory) = name(folder) else { return Ok(()) };
+        if hidden.is_empty() {
+            return self.grant(directory, AccessFs::ReadFile.into());
+        }
+        let next_names: Vec<_> =
+            hidden.iter().filter_map(|place| place.strip_prefix(folder).ok()?.iter().next()).collect();
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            // A link is judged by where it leads.
+            if next_names.contains(&&*name) || entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                continue;
+            }
+            if let Ok(place) = openat(&directory, &*name, ONLY_NAME_IT | OFlag::O_NOFOLLOW, Mode::empty()) {
+                self.grant(place, AccessFs::ReadFile.into())?;
+            }
+        }
+        for (position, name) in next_names.iter().enumerate() {
+            let inner = folder.join(name);
+            let is_repeat = next_names.iter().take(position).any(|earlier| earlier == name);
+            if !is_repeat && !hidden.contains(&&*inner) {
+                let below: Vec<&Path> = hidden.iter().copied().filter(|place| place.starts_with(&inner)).collect();
+                self.grant_reading_around(&inner, &below)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `echo x > /dev/stderr` opens the agent's file or terminal afresh, wherever that lies.
+    fn grant_standard_streams(&mut self) -> Result<()> {
+        let all_rights = self.all_rights;
+        // A pipe needs no rule, and can have none.
+        let _ = self.grant(std::io::stdout(), all_rights);
+        let _ = self.grant(std::io::stderr(), all_rights);
+        Ok(())
+    }
+
+    fn grant_spares(&mut self, folder: &Path) -> Result<Vec<(PathBuf, u64)>> {
+        let mut spares = Vec::new();
+        for path in (0..SPARE_FOLDERS).map(|number| folder.join(number.to_string())) {
+            let made = || folders::create_private(&path).ok().and_then(|()| name(&path));
+            if let Some(spare) = name(&path).or_else(made).map(File::from) {
+                spares.push((path, spare.metadata()?.ino()));
+                self.grant(spare, self.all_rights)?;
+            }
+        }
+        Ok(spares)
+    }
+}
+
+impl Boundary {
+    /// Whether Landlock lets `path` be written to.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.writable.iter().any(|root| path.starts_with(root))
+    }
+
+    /// Whether Landlock lets `path` be made or removed, which are rights of its folder.
+    pub fn covers_entry(&self, path: &Path) -> bool {
+        path.parent().is_some_and(|folder| self.covers(folder))
+    }
+
+    /// Makes the folder `path`, such as `~/.npm` in a new home, by moving a spare there. Its rule moves with it.
+    pub fn take_spare(&mut self, path: &Path) -> bool {
+        while let Some((spare, inode)) = self.spares.pop() {
+            // Another command may have taken it, and put a new one in its place.
+            let is_ours = fs::symlink_metadata(&spare).is_ok_and(|found| found.ino() == inode);
+            if is_ours && renameat2(AT_FDCWD, &spare, AT_FDCWD, path, RenameFlags::RENAME_NOREPLACE).is_ok() {
+                self.writable.push(path.into());
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Notes that a place is gone, and its rule with it.
+    pub fn forget(&mut self, path: &Path) {
+        self.writable.retain(|root| root != path);
+    }
+}
