@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use landlock::{
     ABI, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
     RulesetCreatedAttr,
@@ -34,7 +34,8 @@ pub struct Boundary {
     spares: Vec<(PathBuf, u64)>,
 }
 
-struct Builder {
+/// Rules that are not yet in force. They are kept in the kernel, so after a fork one process can add to them for another.
+pub struct Rules {
     ruleset: RulesetCreated,
     all_rights: BitFlags<AccessFs>,
 }
@@ -44,38 +45,51 @@ pub fn can_hide(profile: &Profile, place: &Path) -> bool {
     !profile.writable.iter().any(|root| place.starts_with(root))
 }
 
-/// The rules for `profile`, not yet in force.
-pub fn build(profile: &Profile, abi: u8, has_supervisor: bool) -> Result<(RulesetCreated, Boundary)> {
-    let all_rights = AccessFs::from_write(ABI::from(i32::from(abi.min(NEWEST_NEEDED_ABI)))) | AccessFs::ReadFile;
-    let ruleset =
-        Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(all_rights)?.create()?;
-    // From here on, the rights that only a folder can have are dropped from a file's rule.
-    let mut builder = Builder { ruleset: ruleset.set_compatibility(CompatLevel::BestEffort), all_rights };
-    let mut boundary = Boundary::default();
-
-    let hidden: Vec<&Path> = profile.hidden.iter().map(PathBuf::as_path).filter(|it| can_hide(profile, it)).collect();
-    builder.grant_reading_around(Path::new("/"), &hidden)?;
-    for place in profile.revealed.iter().filter_map(|path| name(path)) {
-        builder.grant(place, AccessFs::ReadFile.into())?;
-    }
-    for path in &profile.writable {
-        if let Some(place) = name(path) {
-            builder.grant(place, all_rights)?;
-            boundary.writable.push(path.clone());
-        }
-    }
-    builder.grant_standard_streams()?;
-    if has_supervisor {
-        boundary.spares = builder.grant_spares(&profile.own_folder)?;
-    }
-    Ok((builder.ruleset, boundary))
-}
-
 fn name(path: &Path) -> Option<OwnedFd> {
     open(path, ONLY_NAME_IT, Mode::empty()).ok()
 }
 
-impl Builder {
+impl Rules {
+    /// Rules that grant nothing.
+    pub fn new(abi: u8) -> Result<Self> {
+        let all_rights = AccessFs::from_write(ABI::from(i32::from(abi.min(NEWEST_NEEDED_ABI)))) | AccessFs::ReadFile;
+        let ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(all_rights)?;
+        // From here on, the rights that only a folder can have are dropped from a file's rule.
+        Ok(Self { ruleset: ruleset.create()?.set_compatibility(CompatLevel::BestEffort), all_rights })
+    }
+
+    /// Spare folders are of use only to a supervisor.
+    pub fn grant_changes(&mut self, profile: &Profile, with_spares: bool) -> Result<Boundary> {
+        let mut boundary = Boundary::default();
+        for path in &profile.writable {
+            if let Some(place) = name(path) {
+                self.grant(place, self.all_rights)?;
+                boundary.writable.push(path.clone());
+            }
+        }
+        self.grant_standard_streams();
+        if with_spares {
+            boundary.spares = self.grant_spares(&profile.own_folder)?;
+        }
+        Ok(boundary)
+    }
+
+    /// This takes a rule for each entry of the home folder, so it is the slow part.
+    pub fn grant_reads(&mut self, profile: &Profile) -> Result<()> {
+        let hidden: Vec<&Path> =
+            profile.hidden.iter().map(PathBuf::as_path).filter(|it| can_hide(profile, it)).collect();
+        self.grant_reading_around(Path::new("/"), &hidden)?;
+        for place in profile.revealed.iter().filter_map(|path| name(path)) {
+            self.grant(place, AccessFs::ReadFile.into())?;
+        }
+        Ok(())
+    }
+
+    /// Puts this process, and all that it starts, under the rules for good.
+    pub fn enforce(self) -> Result<()> {
+        self.ruleset.restrict_self().context("cannot confine the command").map(drop)
+    }
+
     fn grant(&mut self, place: impl AsFd, rights: BitFlags<AccessFs>) -> Result<()> {
         (&mut self.ruleset).add_rule(PathBeneath::new(place, rights))?;
         Ok(())
@@ -111,12 +125,10 @@ impl Builder {
     }
 
     /// `echo x > /dev/stderr` opens the agent's file or terminal afresh, wherever that lies.
-    fn grant_standard_streams(&mut self) -> Result<()> {
-        let all_rights = self.all_rights;
+    fn grant_standard_streams(&mut self) {
         // A pipe needs no rule, and can have none.
-        let _ = self.grant(std::io::stdout(), all_rights);
-        let _ = self.grant(std::io::stderr(), all_rights);
-        Ok(())
+        let _ = self.grant(std::io::stdout(), self.all_rights);
+        let _ = self.grant(std::io::stderr(), self.all_rights);
     }
 
     fn grant_spares(&mut self, folder: &Path) -> Result<Vec<(PathBuf, u64)>> {

@@ -10,13 +10,12 @@
 
 use std::convert::Infallible;
 use std::fs::File;
-use std::io::{IoSlice, Write};
+use std::io::{self, IoSlice, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::process;
 
 use anyhow::{Context, Result};
-use landlock::RulesetCreated;
 use nix::errno::Errno;
 use nix::libc;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -26,11 +25,12 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::socket::{AddressFamily, ControlMessage, MsgFlags, SockFlag, SockType, sendmsg, socketpair};
 use nix::unistd::{Pid, chdir, dup2_stderr, setsid};
 
+use super::boundary::{self, Rules};
 use super::filter::{self, Watch};
 use super::mark::{self, Mark};
 use super::stand_in::{self, Channel, Message};
 use super::supervisor::Supervisor;
-use super::{boundary, support};
+use super::support;
 use crate::base::sys;
 use crate::base::sys::linux::{self as linux_sys, Listener};
 use crate::sandbox::{Ending, Profile, Referee, forwarded_signals};
@@ -39,8 +39,10 @@ use crate::sandbox::{Ending, Profile, Referee, forwarded_signals};
 pub fn restrict(profile: &Profile) -> Result<()> {
     // Without the mark a nested vetsh would not know that its state is out of reach.
     let _ = Mark::own().at(profile.level).put_on(Pid::this());
-    let rules = support().boundary.map(|abi| boundary::build(profile, abi, false)).transpose()?;
-    enforce(rules.map(|(ruleset, _)| ruleset))
+    let mut rules = Rules::new(support().boundary.context("this kernel has no Landlock")?)?;
+    rules.grant_changes(profile, false)?;
+    rules.grant_reads(profile)?;
+    rules.enforce()
 }
 
 /// Calls `exec` under `profile`, and waits for the program that it starts. `referee` is called in the supervisor.
@@ -50,8 +52,9 @@ pub fn supervise<R: Referee>(
     referee: impl FnOnce() -> R,
     exec: impl FnOnce() -> Result<Infallible>,
 ) -> Result<Ending> {
-    let (ruleset, boundary) = support().boundary.map(|abi| boundary::build(profile, abi, true)).transpose()?.unzip();
-    let kernel_hides_all = profile.hidden.iter().all(|place| ruleset.is_some() && boundary::can_hide(profile, place));
+    let mut rules = support().boundary.map(Rules::new).transpose()?;
+    let boundary = rules.as_mut().map(|rules| rules.grant_changes(profile, true)).transpose()?;
+    let kernel_hides_all = profile.hidden.iter().all(|place| rules.is_some() && boundary::can_hide(profile, place));
     let watch = Watch { reads: profile.has_several_levels || !kernel_hides_all, levels: profile.has_several_levels };
     let mark = Mark::own().at(profile.level);
 
@@ -59,25 +62,31 @@ pub fn supervise<R: Referee>(
     // While SIGCHLD is ignored, the system throws a child's status away.
     let ignored_children = sys::set_ignored(Signal::SIGCHLD, false)?;
     let (to_supervisor, to_stand_in) = socket_pair()?;
+    let (mut rules_are_ready, mut say_rules_are_ready) = io::pipe()?;
     if let Some(supervisor) = sys::fork().context("cannot start the supervisor")? {
-        drop((ruleset, to_stand_in));
+        drop(to_stand_in);
+        // The other two processes get ready meanwhile. If this fails, bash never hears the word and does not start.
+        rules.map_or(Ok(()), |mut rules| rules.grant_reads(profile))?;
+        say_rules_are_ready.write_all(&[0])?;
         return stand_in::wait(&Channel(to_supervisor), supervisor);
     }
 
-    drop(to_supervisor);
+    drop((to_supervisor, say_rules_are_ready));
     SigSet::all().thread_block()?;
     prctl::set_child_subreaper(true)?;
     let (from_bash, to_supervisor) = socket_pair()?;
     let Some(bash) = sys::fork().context("cannot start a process")? else {
         mark.put_on(Pid::this())?;
-        enforce(ruleset)?;
+        prctl::set_no_new_privs()?;
         hand_over(linux_sys::install_filter(&filter::program(watch))?, &to_supervisor)?;
+        rules_are_ready.read_exact(&mut [0]).context("cannot confine the command")?;
+        rules.map_or(Ok(()), Rules::enforce)?;
         sys::set_ignored(Signal::SIGCHLD, ignored_children)?;
         callers_mask.thread_set_mask()?;
         match exec()? {}
     };
 
-    drop((ruleset, to_supervisor));
+    drop((rules, rules_are_ready, to_supervisor));
     let stand_in = Channel(to_stand_in);
     let serve = || -> Result<()> {
         detach(&[stand_in.0.as_fd(), from_bash.as_fd()])?;
@@ -95,14 +104,6 @@ pub fn supervise<R: Referee>(
 
 fn socket_pair() -> nix::Result<(OwnedFd, OwnedFd)> {
     socketpair(AddressFamily::Unix, SockType::SeqPacket, None, SockFlag::SOCK_CLOEXEC)
-}
-
-fn enforce(ruleset: Option<RulesetCreated>) -> Result<()> {
-    prctl::set_no_new_privs()?;
-    if let Some(ruleset) = ruleset {
-        ruleset.restrict_self().context("cannot confine the command")?;
-    }
-    Ok(())
 }
 
 fn hand_over(listener: Listener, socket: &OwnedFd) -> nix::Result<()> {

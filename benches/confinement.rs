@@ -1,0 +1,103 @@
+//! What confinement costs: its start against bash's, and the supervisor's memory.
+//!
+//! Run it as an ordinary user. Root can read `/etc/shadow`, and hiding that takes a rule for each entry of `/etc`.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+const VETSH: &str = env!("CARGO_BIN_EXE_vetsh");
+const ROUNDS: usize = 500;
+const ENTRIES_IN_HOME: usize = 150;
+const INTERCEPTED_CALLS: usize = 100_000;
+/// A program of the project's that does nothing.
+const IDLE: &str = "./idle";
+
+fn main() -> Result<()> {
+    // In the temp folder a home folder would be held by the supervisor, and not by the kernel as users' homes are.
+    let parent = std::env::var_os("VETSH_BENCH_DIR").unwrap_or(env!("CARGO_TARGET_TMPDIR").into());
+    let scratch = tempfile::tempdir_in(parent)?;
+    let home = scratch.path();
+    prepare(home)?;
+    let verdict = command(VETSH, &["check", "--json", IDLE], home).stdout(Stdio::piped()).output()?.stdout;
+    ensure!(String::from_utf8(verdict)?.contains(r#""confinement":"work""#), "this machine cannot confine");
+
+    println!("Median of {ROUNDS} runs, with {ENTRIES_IN_HOME} entries in the home folder:");
+    let project = home.join("project");
+    let project = project.to_str().context("the path is not UTF-8")?;
+    let bubblewrap = ["--ro-bind", "/", "/", "--dev", "/dev", "--bind", project, project, "/bin/bash", "-c", IDLE];
+    let mut cases = vec![
+        ("bash starts the program", command("/bin/bash", &["-c", IDLE], home)),
+        ("vetsh starts it confined", command(VETSH, &["-c", IDLE], home)),
+        ("bubblewrap starts bash", command("bwrap", &bubblewrap, home)),
+    ];
+    cases.retain_mut(|(name, command)| time(command).inspect_err(|_| println!("  {name}: cannot run here")).is_ok());
+    compare(&mut cases)?;
+    supervisor_memory(home)
+}
+
+fn prepare(home: &Path) -> Result<()> {
+    for folder in ["project/.git", ".ssh", ".aws", ".cache", ".config", ".local/state", ".cargo/registry", ".npm"] {
+        fs::create_dir_all(home.join(folder))?;
+    }
+    for file in [".ssh/id_ed25519", ".ssh/known_hosts", ".aws/credentials"] {
+        fs::write(home.join(file), "")?;
+    }
+    for number in fs::read_dir(home)?.count()..ENTRIES_IN_HOME {
+        fs::write(home.join(format!("file-{number}")), "")?;
+    }
+    fs::copy("/bin/true", home.join("project").join(IDLE))?;
+    Ok(())
+}
+
+/// Taking turns spreads any other load on the machine evenly.
+fn compare(cases: &mut [(&str, Command)]) -> Result<()> {
+    let mut times = vec![Vec::new(); cases.len()];
+    for _ in 0..ROUNDS {
+        for ((_, command), times) in cases.iter_mut().zip(&mut times) {
+            times.push(time(command)?);
+        }
+    }
+    let medians: Vec<Duration> = times.iter_mut().map(|times| median(times)).collect();
+    let baseline = medians.first().copied().unwrap_or_default();
+    for ((name, _), time) in cases.iter().zip(medians) {
+        println!("  {name:30} {:5} µs  {:.2}×", time.as_micros(), time.div_duration_f64(baseline));
+    }
+    Ok(())
+}
+
+/// Each call makes a file of a new name, which the supervisor has to remember. Bash's parent is the supervisor.
+fn supervisor_memory(home: &Path) -> Result<()> {
+    let script = format!(
+        "mkdir many; for ((n = 0; n < {INTERCEPTED_CALLS}; n++)); do : > many/$n; done; grep VmHWM /proc/$1/status"
+    );
+    fs::write(home.join("project/many.sh"), script)?;
+    let output = command(VETSH, &["-c", "bash many.sh $PPID"], home).stdout(Stdio::piped()).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let kibibytes: f64 = String::from_utf8(output.stdout)?.split_whitespace().nth(1).context("no figure")?.parse()?;
+    println!("The supervisor's peak memory after {INTERCEPTED_CALLS} calls: {:.1} MB", kibibytes * 1024.0 / 1e6);
+    Ok(())
+}
+
+fn command(program: &str, arguments: &[&str], home: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(home.join("project")).stdin(Stdio::null()).stdout(Stdio::null());
+    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin").env("LANG", "C.UTF-8");
+    command
+}
+
+fn time(command: &mut Command) -> Result<Duration> {
+    let start = Instant::now();
+    let status = command.status()?;
+    let elapsed = start.elapsed();
+    ensure!(status.success(), "{command:?} failed");
+    Ok(elapsed)
+}
+
+fn median(times: &mut [Duration]) -> Duration {
+    times.sort_unstable();
+    times.get(times.len() / 2).copied().unwrap_or_default()
+}
