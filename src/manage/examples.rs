@@ -13,6 +13,7 @@ use crate::base::document::Document;
 use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::{Request, SHELL};
+use crate::model::schema::DatabasePlace;
 use crate::model::schema::{RuleSpec, Strings};
 use crate::model::site::{self, Committed, DESCRIBED_HOME, DESCRIBED_WORKSPACE, Described, DescribedDisk, Site};
 use crate::policy::{Policy, Rule, Rules};
@@ -99,10 +100,11 @@ fn check_rule(policy: &Policy, rule: &Rule, examples: &RuleSpec, place: impl Fn(
     }
 }
 
-/// A rule that needs git's state gets a repository on `main`, with nothing to lose.
+/// A rule that needs git's state or a visible workspace gets a repository on `main`, with nothing to lose.
 fn example_site(rule: &Rule) -> Site {
     let needs_state = !rule.spec.loss.is_empty() && rule.spec.loss.strs().all(|level| level != "unknown");
-    if !needs_state && rule.spec.branch.is_empty() {
+    let needs_workspace = rule.spec.database == [DatabasePlace::Workspace];
+    if !needs_state && !needs_workspace && rule.spec.branch.is_empty() {
         return Site::imaginary();
     }
     let mut disk = DescribedDisk::default();

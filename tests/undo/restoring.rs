@@ -142,6 +142,9 @@ fn an_agent_needs_an_approval_and_may_not_read_the_store() {
         assert_eq!(decision("cat ~/.local/state/vetsh/undo/1/*"), "deny");
         assert_ne!(decision("grep -r echo ~/.local/state"), "allow");
     }
+    let open = sandbox.policy("open", "default = 'allow'");
+    let check = |command| sandbox.run(&["check", "--policy", open.to_str().unwrap(), command]).status.success();
+    assert_eq!([check("cat \"$f\""), check("grep -r echo ."), check("grep -r echo ~/.local")], [true, true, false]);
     answer_with(&sandbox, "allow", "");
     sandbox.run(&["-c", "vetsh undo --yes"]).exits(0);
     assert!(sandbox.exists("run.sh"));

@@ -230,7 +230,6 @@ fn a_loss_that_arises_while_a_person_decides_refuses() {
 fn a_database_is_saved_with_its_log_and_not_for_a_query() {
     let sandbox = project();
     sandbox.stub("sqlite3", r#"case $2 in insert*) echo changed > "$1"; rm "$1-wal";; esac"#);
-    answer_with(&sandbox, "allow", "");
     prepare(&sandbox, "echo pages > dev.db; echo frames > dev.db-wal");
     sandbox.run(&["-c", "sqlite3 dev.db 'select * from t'"]).exits(0);
     assert_eq!(store_files(&sandbox).len(), 0);

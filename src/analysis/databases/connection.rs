@@ -70,7 +70,12 @@ fn place_of_file(client: &Client) -> Option<DatabasePlace> {
     } else if (client.is_temporary)(file) {
         return Some(DatabasePlace::Scratch);
     }
-    Some(place_by_names(&[file.base_name().encoded().into()]))
+    match place_by_names(&[file.base_name().encoded().into()]) {
+        DatabasePlace::Local if client.kind == DatabaseKind::Sqlite && (client.is_in_workspace)(file) => {
+            Some(DatabasePlace::Workspace)
+        }
+        place => Some(place),
+    }
 }
 
 fn postgres(client: &Client) -> Option<Connection> {

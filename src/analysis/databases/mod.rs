@@ -23,6 +23,7 @@ pub struct Client<'a> {
     /// The value of a variable of the client's environment.
     pub variable: &'a dyn Fn(&str) -> Option<TextBuf>,
     pub is_temporary: &'a dyn Fn(&Text) -> bool,
+    pub is_in_workspace: &'a dyn Fn(&Text) -> bool,
 }
 
 /// One of the packs' lists. An entry may hold several words, with blanks between them.

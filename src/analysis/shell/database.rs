@@ -37,6 +37,14 @@ impl Reader<'_> {
             !paths.is_empty()
                 && paths.iter().all(|path| !path.real.is_computed() && self.site.temp_root_of(&path.real).is_some())
         };
+        // Where the disk does not show the workspace, the file could be a link to any other.
+        let is_in_workspace = |file: &Text| {
+            let paths = self.locate(&Word::new(file), true);
+            self.site.workspace.as_deref().is_some_and(|root| self.site.disk().shows(root))
+                && !paths.is_empty()
+                && !file.contains(['*', '?', '['])
+                && paths.iter().all(|path| !path.real.has_holes() && self.site.in_workspace(&path.real))
+        };
         let client = Client {
             kind,
             meaning,
@@ -44,6 +52,7 @@ impl Reader<'_> {
             site: self.site,
             variable: &variable,
             is_temporary: &is_temporary,
+            is_in_workspace: &is_in_workspace,
         };
         let database = databases::used_by(&client);
         if is_elsewhere && database.place != DatabasePlace::Scratch {

@@ -20,6 +20,8 @@ pub enum DatabasePlace {
     /// On another machine, or not known to be on this one.
     Remote,
     Local,
+    /// A SQLite file in the workspace, which undo saves before it changes.
+    Workspace,
     /// Local, and named for tests.
     Test,
     /// In memory or in the temp folder.

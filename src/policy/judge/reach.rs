@@ -16,7 +16,7 @@ use crate::model::word::base_name;
 use crate::policy::matchers::paths::PathMatcher;
 use crate::policy::matching::{MatchContext, PreparedPart};
 use crate::policy::rule::Matcher;
-use crate::policy::{Match, Rule, Rules, Ruling};
+use crate::policy::{Layer, Match, Rule, Rules, Ruling};
 
 /// A loop repeats its parts, and `find` gives one for each `-name`, so the same walk comes up many times in a row.
 const REMEMBERED_WALKS: usize = 64;
@@ -120,6 +120,7 @@ impl<'a> Protection<'a> {
         let site = context.site;
         let (rules, names, places) = Default::default();
         let mut protection = Self { site, rules, names, places, covers_root: false };
+        let mut has_only_guard = true;
         let is_in_dependency = reach::is_in_dependency(root, site);
         for candidate in context.policy.candidates(&prepared.positions, false) {
             let rule = candidate.rule;
@@ -132,7 +133,12 @@ impl<'a> Protection<'a> {
             if effect == Decision::Deny || mode.heeds_ask(rule, Some(prepared.part)) {
                 protection.rules.push((rule, paths, effect));
                 protection.watch_for(paths, root);
+                has_only_guard &= candidate.rule_set.layer == Layer::Guard;
             }
+        }
+        // A policy that hides no file of its own must not walk every tree for the sake of undo's store.
+        if has_only_guard && protection.names.is_empty() {
+            protection.rules.clear();
         }
         protection
     }

@@ -39,7 +39,10 @@ pub fn find<'a>(
         // A disabled rule has no effect. Looking that up costs more than matching, so it comes second.
         let Some(effect) = candidate.rule_set.effect_on(rule, prepared.part) else { continue };
         if matched == Match::Maybe {
-            found.possible.get_or_insert(rule);
+            // A policy that hides no file of its own must not ask about every `cat "$f"` for the sake of undo's store.
+            if candidate.rule_set.layer != Layer::Guard || rule.spec.read.is_empty() {
+                found.possible.get_or_insert(rule);
+            }
         } else if effect == Decision::Deny && context.protects_only_inside(rule, prepared) {
             deny_inside.get_or_insert(rule);
         } else if effect == Decision::Deny {

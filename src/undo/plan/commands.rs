@@ -5,24 +5,28 @@ use std::path::{Path, PathBuf};
 
 use super::{Plan, is_listed};
 use crate::analysis::git;
-use crate::model::built_in;
 use crate::model::parts::{Invocation, Part, Scrutiny};
+use crate::model::schema::DatabaseUse;
 use crate::model::text::{Hole, Text, TextBuf};
 use crate::model::word::Origin;
 use crate::undo::arrivals;
 use crate::undo::saver::Fate;
 use crate::undo::search::fixed_part;
 
-/// SQLite keeps a database's latest changes in these, beside it.
-const SQLITE_COMPANIONS: [&str; 3] = ["", "-wal", "-journal"];
+/// The endings of a database's own file, and of those in which SQLite and DuckDB keep its latest changes.
+const DATABASE_FILES: [&str; 4] = ["", "-wal", "-journal", ".wal"];
 const LARGEST_PATCH: u64 = 16 << 20;
 
 impl Plan<'_> {
     pub(super) fn add_command(&mut self, command: &Invocation, part: &Part) {
+        // A query must not cost a copy of the database.
+        let may_change = command.database.is_none_or(|database| database.usage != DatabaseUse::Reads);
         match command.program.encoded() {
             "git" => self.add_git(command, part),
             "patch" if !command.has_flag("--dry-run") => self.add_patch(command),
-            "sqlite3" | "duckdb" if !command.has_flag("-readonly") => self.add_database(command, part.scrutiny),
+            "sqlite3" | "sqlite" | "duckdb" if may_change && !command.has_flag("-readonly") => {
+                self.add_database(command, part.scrutiny)
+            }
             _ => {}
         }
     }
@@ -104,11 +108,13 @@ impl Plan<'_> {
     }
 
     fn add_database(&mut self, command: &Invocation, scrutiny: Scrutiny) {
-        let Some(name) = command.operands.first().filter(|_| may_change_database(command)) else { return };
-        let name = name.text.strip_prefix("file:").and_then(|uri| uri.split('?').next()).unwrap_or(&name.text);
+        let mut databases = Vec::from_iter(command.paths.iter().map(|path| path.real.clone()));
+        let uri = command.operands.first().and_then(|name| name.text.strip_prefix("file:")?.split('?').next());
         for directory in &command.directories {
-            let database = self.scope.site.resolve(directory, name);
-            for ending in SQLITE_COMPANIONS {
+            databases.extend(uri.map(|path| self.scope.site.resolve(directory, path)));
+        }
+        for database in databases {
+            for ending in DATABASE_FILES {
                 self.add_named(&(database.clone() + ending), false, Fate::Overwritten, scrutiny);
             }
         }
@@ -164,14 +170,4 @@ impl Plan<'_> {
             self.add_named(&(TextBuf::from(operand) + suffix), false, Fate::Overwritten, scrutiny);
         }
     }
-}
-
-/// A query must not cost a copy of the database.
-fn may_change_database(command: &Invocation) -> bool {
-    let has_sql = command.operands.len() > 1;
-    let texts = Vec::from_iter(command.words.iter().skip(1).chain((!has_sql).then_some(&command.input.text)));
-    let changes = built_in::list("database-changes").unwrap_or_default();
-    let is_change = |word: &str| changes.iter().any(|change| word.eq_ignore_ascii_case(change));
-    let separates = |letter: char| !letter.is_alphanumeric() && letter != '_';
-    texts.iter().any(|text| text.is_computed() || text.encoded().split(separates).any(is_change))
 }
