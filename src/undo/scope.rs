@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{FileType, WalkDir};
 
 use super::git_files::GitFiles;
-use crate::analysis::git::Rebuilt;
+use crate::analysis::git::{Rebuilt, globs};
 use crate::model::site::Site;
 
 pub struct Scope<'a> {
@@ -61,7 +61,16 @@ impl<'a> Scope<'a> {
             return true;
         }
         let rebuilt = self.rebuilt.get_or_init(|| Rebuilt::new(self.site));
-        rebuilt.names(&path.to_string_lossy()) && !self.git.tracks(path)
+        let name = path.to_string_lossy();
+        let is_scratch = || globs("scratch-files").iter().any(|glob| glob.names(&*name, self.site));
+        rebuilt.names(&name) && !is_scratch() && !self.git.tracks(path)
+    }
+
+    /// The scratch files and folders in `folder`, which the analysis takes for a tool's and so does not list.
+    pub fn scratch_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let globs = globs("scratch-files");
+        let is_scratch = |path: &PathBuf| globs.iter().any(|glob| glob.names(&*path.to_string_lossy(), self.site));
+        self.walk(folder, usize::MAX).flatten().map(|(path, _)| path).filter(is_scratch).collect()
     }
 
     /// `top` and what lies up to `depth` names below it, without the folders that are left out. No link is followed.

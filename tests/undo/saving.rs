@@ -55,6 +55,8 @@ fn whatever_the_text_names_comes_back() {
         "mv notes node_modules",
         "mv run.sh x; echo > x",
         "gzip -f src/new.py",
+        "split -l1 run.sh src/m -a2 --additional-suffix=.py",
+        "rm -rf tmp",
         "git archive HEAD | tar x",
         "tar xf ../other.tar",
         "tar xf ../other.tar -C src --strip-components=2",
@@ -76,6 +78,8 @@ fn whatever_the_text_names_comes_back() {
         sandbox.policy("asks", "default = 'ask'");
         sandbox.settings("policy = 'asks'");
         sandbox.write("../fix.diff", PATCH);
+        sandbox.write("tmp/notes", "mine");
+        sandbox.write("src/maa.py", "mine");
         sandbox.write("../other/src/main.py", "theirs");
         prepare(&sandbox, "echo a > src/main; echo run.sh > ../list; tar cf ../other.tar -C ../other .");
         is_undone(&sandbox, command);

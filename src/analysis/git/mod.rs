@@ -16,7 +16,7 @@ mod switches;
 use std::rc::Rc;
 
 pub use branches::Branches;
-pub use rebuilt::Rebuilt;
+pub use rebuilt::{Rebuilt, globs};
 
 use crate::model::loss::Loss;
 use crate::model::parts::{Access, Action, FileAccess, Invocation, Part, Scrutiny};

@@ -39,6 +39,12 @@ impl Plan<'_> {
             Some("apply") if has_any(&["--apply"]) || !has_any(&["--check", "--stat", "--numstat", "--summary"]) => {
                 self.add_patch(command)
             }
+            Some("clean") => {
+                for folder in command.directories.iter().filter_map(|folder| folder.known()) {
+                    let scratch = self.scope.scratch_in(folder.as_ref());
+                    scratch.iter().for_each(|path| self.add_tree(path, Fate::Unlinked));
+                }
+            }
             Some("rm") => paths.for_each(|path| self.add_named(path, false, Fate::Unlinked, part.scrutiny)),
             Some("mv") if has_any(&["--force"]) => {
                 paths.for_each(|path| self.add_named(path, true, Fate::Unlinked, part.scrutiny))
@@ -165,6 +171,10 @@ impl Plan<'_> {
             if let Some((stem, _)) = operand.rsplit_once('.') {
                 self.add_named(stem, false, Fate::Overwritten, scrutiny);
             }
+        } else if matches!(command.program.encoded(), "split" | "gsplit") {
+            // Its operand is the start of its files' names. Without one, the description names the first, `xaa`.
+            let start = operand.strip_suffix("aa").unwrap_or(operand);
+            self.add_pattern(&(TextBuf::from(start) + Hole::Name), false, Fate::Overwritten, scrutiny);
         } else if let Some(suffix) = command.value_of("--in-place").filter(|suffix| !suffix.is_empty()) {
             // `sed -i.bak` replaces an older backup.
             self.add_named(&(TextBuf::from(operand) + suffix), false, Fate::Overwritten, scrutiny);
