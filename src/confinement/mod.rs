@@ -1,9 +1,11 @@
 //! The policy inside running code. The gate compiles a request's [`Terms`], and the [`PolicyReferee`] then decides on what the
 //! code attempts. The layer `sandbox` enforces both.
 
+mod daemons;
 mod places;
 mod profile;
 mod referee;
+mod signing;
 mod terms;
 
 pub use referee::PolicyReferee;

@@ -1,22 +1,35 @@
 //! The places that `rules/confinement.toml` and programs' needs name.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::model::site::{Site, is_within};
 
-/// A tree, or the files in a folder whose names start alike.
+/// A tree, or some of the entries of a folder with all that is below them.
 #[derive(Clone, Debug)]
 pub struct Area {
-    /// A real path. For files whose names start alike, it ends in that start.
+    /// A real path.
     pub path: PathBuf,
-    pub is_prefix: bool,
+    extent: Extent,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Extent {
+    Tree,
+    /// The path ends in the start of the entries' names.
+    Prefix,
+    /// All in the folder but these. rustup may add a toolchain, and nothing may change one that is installed.
+    NewEntries {
+        existing: Vec<OsString>,
+    },
 }
 
 impl Area {
     /// `None` if it starts at a variable that is unset, or at one that would take in the whole home folder.
     pub fn written(text: &str, site: &Site) -> Option<Self> {
-        let (text, is_prefix) = text.strip_suffix('*').map_or((text, false), |start| (start, true));
-        let (first, rest) = text.split_once('/').unwrap_or((text, ""));
+        let (prefix, folder) = (text.strip_suffix('*'), text.strip_suffix("/+"));
+        let plain = prefix.or(folder).unwrap_or(text);
+        let (first, rest) = plain.split_once('/').unwrap_or((plain, ""));
         let root = match (first, first.strip_prefix('$')) {
             ("~", _) => site.home.clone(),
             ("", _) => "/".into(),
@@ -25,16 +38,34 @@ impl Area {
             (_, None) => return None,
         };
         let real = site.resolve(root, rest);
-        let path = real.known().filter(|path| !is_within(&site.home, path))?;
-        Some(Self { path: path.into(), is_prefix })
+        let path = PathBuf::from(real.known().filter(|path| !is_within(&site.home, path))?);
+        let extent = match (prefix, folder) {
+            (Some(_), _) => Extent::Prefix,
+            (_, Some(_)) => {
+                Extent::NewEntries { existing: names_in(&path).filter(|name| !is_dot_file(name)).collect() }
+            }
+            _ => Extent::Tree,
+        };
+        Some(Self { path, extent })
+    }
+
+    /// Whether its path names no file of its own, only the start of some names.
+    pub fn is_prefix(&self) -> bool {
+        self.extent == Extent::Prefix
     }
 
     pub fn holds(&self, path: &Path) -> bool {
-        if !self.is_prefix {
-            return path.starts_with(&self.path);
+        match &self.extent {
+            Extent::Tree => path.starts_with(&self.path),
+            Extent::Prefix => path.as_os_str().as_encoded_bytes().starts_with(self.path.as_os_str().as_encoded_bytes()),
+            Extent::NewEntries { existing } => {
+                path.strip_prefix(&self.path).is_ok_and(|rest| match rest.iter().next() {
+                    Some(entry) => !existing.iter().any(|name| name == entry),
+                    // Otherwise the folder could be moved away, and a changed copy put in its place.
+                    None => existing.is_empty(),
+                })
+            }
         }
-        let rest = path.as_os_str().as_encoded_bytes().strip_prefix(self.path.as_os_str().as_encoded_bytes());
-        rest.is_some_and(|rest| !rest.contains(&b'/'))
     }
 
     /// Whether `path` must be made before the area can be, as `~/.cargo` must for `~/.cargo/registry`.
@@ -42,14 +73,22 @@ impl Area {
         self.path.parent().is_some_and(|folder| folder.starts_with(path))
     }
 
-    /// The paths that the kernel needs a rule for.
+    /// The paths that the kernel needs a rule for. It cannot tell new entries from old ones, so the referee does.
     pub fn roots(&self) -> Vec<PathBuf> {
-        if !self.is_prefix {
-            return vec![self.path.clone()];
+        match self.path.parent().filter(|_| self.is_prefix()) {
+            Some(folder) => names_in(folder).map(|name| folder.join(name)).filter(|path| self.holds(path)).collect(),
+            None => vec![self.path.clone()],
         }
-        let beside = self.path.parent().into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-        beside.map(|entry| entry.path()).filter(|path| self.holds(path)).collect()
     }
+}
+
+fn names_in(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name())
+}
+
+/// Installers keep their locks and downloads under such names.
+fn is_dot_file(name: &OsString) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
 }
 
 pub fn all_written<'a>(texts: impl IntoIterator<Item = &'a str>, site: &Site) -> Vec<Area> {

@@ -18,6 +18,9 @@ use crate::model::site::{Glob, Site};
 use crate::policy::{Fallback, MatchContext};
 use crate::sandbox::{self, Profile};
 
+/// The supervisor can make a few more than this, which the caches that no description names may want.
+const MOST_CACHES_MADE_LATER: usize = 4;
+
 pub(super) fn compile(call: &Call, evaluation: &Evaluation, level: Level, allowances: &Allowances) -> Result<Profile> {
     let context = MatchContext::new(&evaluation.policy, &call.request, &call.site);
     let has_unconfined_part = evaluation.verdict.parts.iter().any(|judged| {
@@ -48,9 +51,7 @@ fn writable(context: &MatchContext, allowances: &Allowances) -> Vec<PathBuf> {
     roots.extend(site.temp_roots().map(PathBuf::from));
     // A process sets its own name, priority and user map here. The referee keeps it from the kernel's settings.
     roots.push("/proc".into());
-    if !sandbox::support().supervisor {
-        make_missing_caches(allowances, site);
-    }
+    make_missing_caches(allowances, site);
     let areas = [&allowances.caches, &allowances.devices, &allowances.described_writes];
     roots.extend(areas.into_iter().flatten().flat_map(Area::roots));
 
@@ -63,13 +64,25 @@ fn writable(context: &MatchContext, allowances: &Allowances) -> Vec<PathBuf> {
     roots
 }
 
-/// Only a supervisor can make a cache when it is first used. Without one, those that are sure to be wanted are made now.
+/// Only a supervisor can make a cache when it is first used, and only a few in one command. Otherwise those that the
+/// request's programs need are made now.
 fn make_missing_caches(allowances: &Allowances, site: &Site) {
+    // A folder among keys, such as ~/.ssh/sockets, is used only if the user has made it.
+    let is_cache = |area: &&Area| !area.is_prefix() && !places::any_holds(&allowances.described_reads, &area.path);
+    let needed = allowances.described_writes.iter().filter(is_cache).map(|area| area.path.as_path());
+    let mut missing: Vec<&Path> = needed.filter(|path| !path.exists()).collect();
     let general = Area::written("~/.cache", site);
-    for area in general.iter().chain(&allowances.described_writes).filter(|area| !area.is_prefix) {
-        if places::any_holds(&allowances.caches, &area.path) {
-            let _ = fs::create_dir_all(&area.path);
+    if sandbox::support().supervisor {
+        // Where their parent is missing too, to make that one folder is enough for all in it.
+        missing.retain(|path| path.parent().is_some_and(Path::exists));
+        if missing.len() <= MOST_CACHES_MADE_LATER {
+            return;
         }
+    } else {
+        missing.extend(general.iter().map(|area| area.path.as_path()));
+    }
+    for path in missing {
+        let _ = fs::create_dir_all(path);
     }
 }
 

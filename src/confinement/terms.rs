@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::places::{self, Area};
-use super::profile;
+use super::{daemons, profile, signing};
 use crate::analysis::programs::Catalog;
 use crate::call::{Call, Evaluation};
 use crate::model::analysis::{Analysis, Extra};
@@ -20,6 +20,8 @@ use crate::sandbox::Profile;
 /// What the kernel is to hold, and what the referee goes by beside the policy.
 pub struct Terms {
     pub profile: Profile,
+    /// What is set in the command's environment.
+    pub variables: Vec<(&'static str, String)>,
     pub(super) allowances: Allowances,
 }
 
@@ -47,7 +49,8 @@ impl Terms {
             return Ok(None);
         }
         let allowances = Allowances::of(analysis, verdict, &call.site, &policy.catalog);
-        Ok(Some(Self { profile: profile::compile(call, evaluation, level, &allowances)?, allowances }))
+        let profile = profile::compile(call, evaluation, level, &allowances)?;
+        Ok(Some(Self { profile, variables: daemons::variables(analysis, &call.site), allowances }))
     }
 
     /// The level at which a request runs once it is let through: the strictest among its parts.
@@ -72,7 +75,9 @@ impl Terms {
             }
             _ => false,
         });
-        if is_approved || cannot_be_confined { Level::None } else { site.confinability.level_for(strictest) }
+        // Sealed code passes only because it is sealed, so no program beside it lifts the seal.
+        let is_freed = is_approved || (cannot_be_confined && strictest == Level::Work);
+        if is_freed { Level::None } else { site.confinability.level_for(strictest) }
     }
 }
 
@@ -93,6 +98,7 @@ impl Allowances {
         for need in needs {
             match need {
                 Need::Write(place) => allowances.described_writes.extend(Area::written(place, site)),
+                Need::Read(place) if place == signing::KEY => signing::allow_key(&mut allowances, analysis, site),
                 Need::Read(place) => allowances.described_reads.extend(Area::written(place, site)),
                 Need::Run(command) => allowances.commands.extend(shlex::split(command)),
                 Need::Network | Need::Unconfined => {}
@@ -114,6 +120,10 @@ impl Allowances {
                 && !site.in_workspace_or_temp(&file.path.real)
             {
                 allowances.writes.extend(file.path.real.known().map(PathBuf::from));
+            } else if let Action::Run(invocation) = &judged.part.action {
+                let new_worktrees = invocation.possible.iter().filter(|it| !it.is_foreign && !it.may_read);
+                let outside = new_worktrees.map(|it| &it.path.real).filter(|path| !site.in_workspace_or_temp(*path));
+                allowances.writes.extend(outside.filter_map(|path| path.known()).map(PathBuf::from));
             }
         }
         allowances
@@ -123,7 +133,15 @@ impl Allowances {
 /// The needs in the descriptions of a command's program and of each of its subcommands.
 pub(super) fn needs_of<'a>(invocation: &Invocation, catalog: &'a Catalog) -> Vec<&'a Need> {
     let mut name = invocation.program.encoded().to_owned();
-    let mut needs = Vec::from_iter(catalog.find(&name).into_iter().flat_map(|(_, description)| &description.needs));
+    let mut needs = Vec::new();
+    if let Some((_, description)) = catalog.find(&name) {
+        needs.extend(&description.needs);
+        // In `npm --loglevel warn ci`, either word could be the subcommand.
+        let doubtful = invocation.operands.iter().take_while(|operand| operand.may_be_value).count();
+        let is_given = |name: &str| invocation.operands.iter().take(doubtful + 1).any(|operand| operand.text == name);
+        let of_subcommand = description.subcommand_needs.iter().filter(|(names, _)| names.split('|').any(is_given));
+        needs.extend(of_subcommand.flat_map(|(_, needs)| needs));
+    }
     for operand in &invocation.operands {
         name.push(' ');
         if !catalog.continues(&name) {

@@ -58,6 +58,8 @@ impl BashProcess {
         if let Some(workspace) = &call.site.workspace {
             variables.push((WORKSPACE, workspace.into()));
         }
+        let of_confinement = authorization.terms().into_iter().flat_map(|terms| &terms.variables);
+        variables.extend(of_confinement.map(|(name, value)| (*name, value.into())));
         let arguments = [&job.name].into_iter().chain(&job.options).chain(&operands);
         Ok(Self {
             path: CString::new(bash.path.as_os_str().as_bytes())?,

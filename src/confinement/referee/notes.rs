@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{self, AccessFlags};
+
 use crate::audit::{self, Event, Stopped};
 use crate::base::display::{one_line, shortened};
 use crate::model::built_in;
@@ -77,7 +79,10 @@ impl Stop {
     pub fn outside(access: Access, path: &Path, site: &Site) -> Self {
         let reason = "Confined code changes files only in the workspace, the temp folder and tools' caches.";
         let need = format!("write {}", from_home(path, site));
-        Self::on_file(access, path, site, "outside-workspace", reason).needing(need)
+        // It would fail under bash too, as when a program tries its own folder in /usr first. No need could help.
+        let is_harmless =
+            !path.exists() && path.parent().is_some_and(|folder| unistd::access(folder, AccessFlags::W_OK).is_err());
+        Self { is_harmless, ..Self::on_file(access, path, site, "outside-workspace", reason).needing(need) }
     }
 
     pub fn hidden(path: &Path, site: &Site) -> Self {

@@ -40,6 +40,20 @@ pub struct ConfinementLists {
     pub covered_commands: Strings,
     pub ordinary_commands: Strings,
     pub launchers: Strings,
+    pub daemons: Vec<Daemon>,
+}
+
+/// How to give a workspace a daemon of its own.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Daemon {
+    /// The programs that may start or use it.
+    pub clients: Strings,
+    pub variable: String,
+    pub value: String,
+    /// The value goes after the options that the variable has already.
+    #[serde(default)]
+    pub is_option: bool,
 }
 
 impl Level {

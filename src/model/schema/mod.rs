@@ -12,7 +12,7 @@ mod strings;
 mod tasks;
 mod walk;
 
-pub use confinement::{ConfinementLists, Level, Need};
+pub use confinement::{ConfinementLists, Daemon, Level, Need};
 pub use database::{DatabaseKind, DatabasePlace, DatabaseUse};
 pub use index_key::IndexKey;
 pub use lists::{ENTRY_TABLES, LISTS_TABLE, LITERAL_KEY, ListError, Lists, referenced_list};

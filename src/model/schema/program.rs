@@ -31,6 +31,8 @@ pub struct Description {
     pub runs_scripts: bool,
     pub tasks: Option<Box<Tasks>>,
     pub needs: Vec<Need>,
+    /// By names joined with `|`. These subcommands need no description of their own.
+    pub subcommand_needs: BTreeMap<String, Vec<Need>>,
     pub appends: Option<Appends>,
     pub shell: bool,
     pub database: Option<super::DatabaseKind>,
