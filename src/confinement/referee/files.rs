@@ -46,7 +46,7 @@ enum Extent {
 }
 
 pub fn file_part(access: Access, path: &Path) -> Part {
-    part_of(FileAccess::new(access, FilePath::real(&*path.to_string_lossy())))
+    part_of(FileAccess::new(access, FilePath::real(&path.to_string_lossy())))
 }
 
 fn part_of(file: FileAccess) -> Part {
@@ -153,7 +153,7 @@ impl PolicyReferee<'_> {
         let part = match change {
             Change::Delete | Change::MoveAway if zone == Zone::Outside && (is_granted || is_own) => as_write(),
             Change::MoveAway if zone != Zone::Outside => {
-                let file = FileAccess::new(access, FilePath::real(&*path.to_string_lossy()));
+                let file = FileAccess::new(access, FilePath::real(&path.to_string_lossy()));
                 part_of(FileAccess { recursive: true, removes: true, ..file })
             }
             Change::MoveAway => file_part(Access::Delete, path),

@@ -28,12 +28,12 @@ const LONGEST_TARGET: usize = 400;
 pub struct Stop {
     /// `read`, `write`, `delete`, `run`, `connect` or `signal`.
     action: &'static str,
-    target: String,
+    target: Box<str>,
     /// The path, if it is about one.
     path: Option<PathBuf>,
     /// A rule's id, or a name such as `outside-workspace`.
-    rule: String,
-    reason: Option<String>,
+    rule: Box<str>,
+    reason: Option<Box<str>>,
     /// The `# vetsh-needs:` line that would ask for it. What a rule denies has none.
     need: Option<String>,
     is_harmless: bool,
@@ -50,10 +50,10 @@ pub struct Notes<'a> {
 
 impl Stop {
     fn new(action: &'static str, target: impl ToString, rule: &str, reason: &str) -> Self {
-        let reason = Some(reason.to_owned()).filter(|reason| !reason.is_empty());
+        let reason = (!reason.is_empty()).then(|| reason.into());
         Self {
             action,
-            target: target.to_string(),
+            target: target.to_string().into(),
             path: None,
             rule: rule.into(),
             reason,
@@ -145,12 +145,12 @@ impl<'a> Notes<'a> {
         }
         let target = shortened(&redact(&stop.target), LONGEST_TARGET).to_string();
         if self.logged.len() < MOST_EVENTS && self.logged.insert((stop.action, target.clone())) {
-            let (call_id, action, rule) = (self.call_id.into(), stop.action.into(), stop.rule.clone());
+            let (call_id, action, rule) = (self.call_id.into(), stop.action.into(), stop.rule.to_string());
             let event = Stopped { call_id, action, target: target.clone(), rule, confinement: level };
             // The attempt is stopped either way.
             let _ = audit::append(&self.settings.log, &[Event::Stopped(event)]);
         }
-        let is_news = self.told.len() < MOST_NOTES && self.told.insert((stop.rule.clone(), stop.need.clone()));
+        let is_news = self.told.len() < MOST_NOTES && self.told.insert((stop.rule.to_string(), stop.need.clone()));
         is_news.then(|| note(stop, &target))
     }
 

@@ -91,7 +91,10 @@ impl Caller {
     /// The strings of an array like `argv`, each with its address.
     pub fn texts(&self, array: u64) -> Result<Vec<(u64, Vec<u8>)>> {
         let mut texts = Vec::new();
-        while array != 0 {
+        if array == 0 {
+            return Ok(texts);
+        }
+        loop {
             match self.word(array.wrapping_add((texts.len() * size_of::<u64>()) as u64))? {
                 0 => break,
                 _ if texts.len() >= MOST_TEXTS => return Err(Errno::E2BIG),
