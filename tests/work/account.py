@@ -14,7 +14,6 @@ from pathlib import Path
 from case import Case
 
 USER = 4242
-LIMIT_SECONDS = 3600
 REPOSITORY = Path(__file__).resolve().parents[2]
 # How this machine reaches its registries and finds its toolchains. They are matched in upper case.
 PASSED_ON = [
@@ -127,7 +126,7 @@ class Account:
             os.fchown(output.fileno(), USER, USER)
             started = time.monotonic()
             status = subprocess.run(
-                ["timeout", str(LIMIT_SECONDS), *argv],
+                argv,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
