@@ -16,6 +16,21 @@ const FILTER_FLAGS: c_ulong = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SEC
 /// Where the supervisor receives intercepted calls, and answers them.
 pub struct Listener(OwnedFd);
 
+/// Blanks this process's arguments where `ps`, `pgrep -f` and `pkill -f` read them. Its name stays.
+pub fn blank_arguments() {
+    unsafe extern "C" {
+        static program_invocation_name: *mut libc::c_char;
+    }
+    // SAFETY: the C library points this at the first argument. The kernel lays the others right behind it, each with its
+    // NUL, in memory that may be written. `main` has copied them, so nothing refers to that memory any more.
+    unsafe {
+        let mut lengths = std::env::args_os().map(|argument| argument.len() + 1);
+        if let Some(name_length) = lengths.next().filter(|_| !program_invocation_name.is_null()) {
+            program_invocation_name.add(name_length).write_bytes(0, lengths.sum());
+        }
+    }
+}
+
 /// Landlock's version, or 0 if the kernel has none or has it switched off.
 pub fn landlock_abi() -> u8 {
     const ASK_FOR_VERSION: u32 = 1;

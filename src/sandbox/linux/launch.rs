@@ -58,6 +58,8 @@ pub fn supervise<R: Referee>(
     let watch = Watch { reads: profile.has_several_levels || !kernel_hides_all, levels: profile.has_several_levels };
     let mark = Mark::own().at(profile.level);
 
+    // Under bash, `pkill -f vite` finds only the server. It must not find the two processes that run that very text.
+    linux_sys::blank_arguments();
     let callers_mask = forwarded_signals().thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
     // While SIGCHLD is ignored, the system throws a child's status away.
     let ignored_children = sys::set_ignored(Signal::SIGCHLD, false)?;
