@@ -28,7 +28,8 @@ fn main() -> Result<()> {
     println!("Median of {ROUNDS} runs, with {ENTRIES_IN_HOME} entries in the home folder:");
     let project = home.join("project");
     let project = project.to_str().context("the path is not UTF-8")?;
-    let bubblewrap = ["--ro-bind", "/", "/", "--dev", "/dev", "--bind", project, project, "/bin/bash", "-c", IDLE];
+    let bubblewrap = as_under_bubblewrap(project);
+    let bubblewrap: Vec<&str> = bubblewrap.iter().map(String::as_str).collect();
     let mut cases = vec![
         ("bash starts the program", command("/bin/bash", &["-c", IDLE], home)),
         ("vetsh starts it confined", command(VETSH, &["-c", IDLE], home)),
@@ -39,8 +40,23 @@ fn main() -> Result<()> {
     supervisor_memory(home)
 }
 
+/// What bubblewrap can hold of the `work` profile: the writable places, the keys, git's hooks, and other processes.
+fn as_under_bubblewrap(project: &str) -> Vec<String> {
+    let mut words = Vec::from_iter("--ro-bind / / --dev /dev --unshare-pid --proc /proc".split(' ').map(String::from));
+    for writable in ["/tmp".into(), project.into(), format!("{project}/../.cache"), format!("{project}/../.npm")] {
+        words.extend(["--bind".into(), writable.clone(), writable]);
+    }
+    for hidden in [".ssh", ".aws", ".local/state"] {
+        words.extend(["--tmpfs".into(), format!("{project}/../{hidden}")]);
+    }
+    let hooks = format!("{project}/.git/hooks");
+    words.extend(["--ro-bind", &hooks, &hooks, "/bin/bash", "-c", IDLE].map(String::from));
+    words
+}
+
 fn prepare(home: &Path) -> Result<()> {
-    for folder in ["project/.git", ".ssh", ".aws", ".cache", ".config", ".local/state", ".cargo/registry", ".npm"] {
+    for folder in ["project/.git/hooks", ".ssh", ".aws", ".cache", ".config", ".local/state", ".cargo/registry", ".npm"]
+    {
         fs::create_dir_all(home.join(folder))?;
     }
     for file in [".ssh/id_ed25519", ".ssh/known_hosts", ".aws/credentials"] {

@@ -14,7 +14,7 @@ use crate::call::{Call, Evaluation};
 use crate::model::decision::Decision;
 use crate::model::parts::Access;
 use crate::model::schema::Level;
-use crate::model::site::{Glob, Site};
+use crate::model::site::Site;
 use crate::policy::{Fallback, MatchContext};
 use crate::sandbox::{self, Profile};
 
@@ -55,8 +55,8 @@ fn writable(context: &MatchContext, allowances: &Allowances) -> Vec<PathBuf> {
     let areas = [&allowances.caches, &allowances.devices, &allowances.described_writes];
     roots.extend(areas.into_iter().flatten().flat_map(Area::roots));
 
-    let globs = context.allows_of_writes().into_iter().flat_map(|rule| rule.spec.write.strs());
-    let by_rules = globs.flat_map(|glob| Glob::new(glob, false).fixed_starts(site)).map(PathBuf::from);
+    let globs = context.allows_of_writes().into_iter().flat_map(|rule| rule.globs(Access::Write));
+    let by_rules = globs.flat_map(|glob| glob.fixed_starts(site)).map(PathBuf::from);
     // A file is often replaced by a new one, and what is not there yet can have no rule. The referee draws the finer line.
     for path in by_rules.chain(allowances.writes.iter().cloned()) {
         roots.extend(path.ancestors().find(|folder| folder.is_dir()).map(PathBuf::from));
@@ -94,18 +94,16 @@ fn hide(profile: &mut Profile, context: &MatchContext, allowances: &Allowances) 
     };
     // A rule with `itself` is about a folder as an archive would read it, and not about the files in it.
     for rule in context.denials_of_reads().into_iter().filter(|rule| !rule.spec.itself) {
-        for place in rule.spec.read.strs().flat_map(|glob| Glob::new(glob, true).existing(site)) {
+        for place in rule.globs(Access::Read).iter().flat_map(|glob| glob.existing_outside_workspace(site)) {
             let is_in_workspace = site.in_workspace(&place);
             let place = PathBuf::from(place);
             let is_needed = places::any_holds(&allowances.described_reads, &place);
             if is_in_workspace || is_needed || access(&place, AccessFlags::R_OK).is_err() {
                 continue;
             }
-            if !rule.spec.unless.is_empty() {
+            if !rule.spec.unless.is_empty() && place.is_dir() && is_denied(&place) {
                 let entries = fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path());
-                profile
-                    .revealed
-                    .extend(entries.filter(|entry| !entry.is_symlink() && !is_denied(entry) && is_denied(&place)));
+                profile.revealed.extend(entries.filter(|entry| !entry.is_symlink() && !is_denied(entry)));
             }
             if rule.spec.unless.is_empty() || is_denied(&place) || !site.in_workspace_or_temp(&*place.to_string_lossy())
             {

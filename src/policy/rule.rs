@@ -12,8 +12,10 @@ use super::matchers::tools::ToolNames;
 use crate::base::hash::sha256;
 use crate::model::built_in::{self, PackedRule, RULE_COUNT};
 use crate::model::decision::Decision;
+use crate::model::parts::Access;
 use crate::model::request::SHELL;
 use crate::model::schema::{RecipeScope, RuleSpec};
+use crate::model::site::Glob;
 
 pub struct Rule {
     pub effect: Decision,
@@ -85,6 +87,14 @@ impl Rule {
         };
         let tool_names = ToolNames::new(&spec, is_broad);
         Self { effect, spec, matcher, tool_names, offset, derived_id: OnceLock::new() }
+    }
+
+    /// A path rule's globs for one kind of access. Any other rule has none.
+    pub fn globs(&self, access: Access) -> &[Glob] {
+        match &self.matcher {
+            Matcher::Path(paths) => paths.globs_for(access),
+            Matcher::All | Matcher::Text(_) | Matcher::Structured(_) => &[],
+        }
     }
 
     pub fn id(&self) -> &str {

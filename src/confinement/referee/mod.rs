@@ -15,6 +15,7 @@ use super::terms::Allowances;
 use crate::analysis::git::Rebuilt;
 use crate::approval::socket;
 use crate::call::{Call, Evaluation};
+use crate::model::analysis::Analysis;
 use crate::model::schema::Level;
 use crate::model::site::Site;
 use crate::policy::{Fallback, MatchContext};
@@ -27,6 +28,7 @@ use notes::{Notes, Stop};
 pub struct PolicyReferee<'a> {
     context: MatchContext<'a>,
     site: &'a Site,
+    analysis: &'a Analysis,
     rebuilt: Rebuilt<'a>,
     profile: &'a Profile,
     allowances: &'a Allowances,
@@ -51,6 +53,7 @@ impl<'a> PolicyReferee<'a> {
             lifts_asks: context.has_exact_task(&evaluation.analysis),
             context,
             site: &call.site,
+            analysis: &evaluation.analysis,
             rebuilt: Rebuilt::new(&call.site),
             profile: &terms.profile,
             allowances: &terms.allowances,

@@ -35,6 +35,9 @@ impl PolicyReferee<'_> {
         cwd: &Path,
     ) -> Result<Option<Level>, Stop> {
         let program = &*program.to_string_lossy();
+        if !self.profile.has_several_levels && self.was_judged(program, argv, cwd) {
+            return Ok(None);
+        }
         let argv = &self.as_typed(program, argv);
         let catalog = &self.context.policy.catalog;
         let is_shell = catalog.find_program(base_name(program)).is_some_and(|(_, description)| description.shell);
@@ -59,6 +62,18 @@ impl PolicyReferee<'_> {
             return Ok(None);
         }
         self.own_level(actor, &starting, is_shell || self.is_launcher(program))
+    }
+
+    /// Whether the gate has allowed these very words in this directory. Git's rules also go by the branch, which can change.
+    fn was_judged(&self, program: &str, argv: &[&str], cwd: &Path) -> bool {
+        let is_same = |part: &Part| match &part.action {
+            Action::Run(judged) if part.scrutiny == Scrutiny::Full && judged.program != "git" => {
+                judged.words == argv && judged.directories.iter().all(|directory| cwd == Path::new(directory.encoded()))
+            }
+            _ => false,
+        };
+        argv.first().is_some_and(|name| base_name(name) == base_name(program))
+            && self.analysis.parts.iter().any(|part| is_same(part))
     }
 
     /// The words as an agent would have typed them. The kernel goes by the file, whatever the first word says.

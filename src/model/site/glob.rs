@@ -168,10 +168,10 @@ impl Glob {
         })
     }
 
-    /// The real paths that it names now. A bare glob, which could match anywhere, gives none.
-    pub fn existing(&self, site: &Site) -> Vec<String> {
+    /// The real paths that it names now, unless it is bare or starts at the workspace.
+    pub fn existing_outside_workspace(&self, site: &Site) -> Vec<String> {
         // What lies in `/proc` comes and goes with processes.
-        if self.root == Root::FileSystem && is_within(&self.pattern, "proc") {
+        if self.root == Root::Workspace || (self.root == Root::FileSystem && is_within(&self.pattern, "proc")) {
             return Vec::new();
         }
         self.roots(site).iter().flat_map(|root| places::existing(root, &self.pattern, site)).collect()

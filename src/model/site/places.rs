@@ -9,8 +9,12 @@ use super::glob::WILDCARDS;
 pub fn existing(root: &str, pattern: &str, site: &Site) -> Vec<String> {
     let mut found = Vec::new();
     for alternative in alternatives(pattern) {
-        let mut paths = vec![root.trim_end_matches('/').to_owned()];
-        for name in alternative.split('/').filter(|name| !name.is_empty() && *name != "**") {
+        // Most have no wildcard, and so take one look.
+        let first_wildcard = alternative.find(WILDCARDS);
+        let fixed_length = first_wildcard.map_or(Some(alternative.len()), |at| alternative.get(..at)?.rfind('/'));
+        let (fixed, rest) = alternative.split_at(fixed_length.unwrap_or(0));
+        let mut paths = vec![[root.trim_end_matches('/'), if fixed.is_empty() { "" } else { "/" }, fixed].concat()];
+        for name in rest.split('/').filter(|name| !name.is_empty() && *name != "**") {
             paths = paths.iter().flat_map(|folder| matching(folder, name, site)).collect();
         }
         let present = paths.iter().filter(|path| site.disk().kind(path).is_some());
