@@ -10,7 +10,7 @@ use toml::{Table, Value};
 
 use crate::files::{self, File};
 use crate::index;
-use crate::schema::{ConfinementLists, Description, Environment, LISTS_TABLE, RuleSpec, ToolDescription};
+use crate::schema::{ConfinementLists, Description, Environment, LISTS_TABLE, RuleSpec, ToolDescription, ValueLists};
 
 /// The source that is being written. Its tables hold no pointer, since the loader would have to adjust each at every start.
 #[derive(Default)]
@@ -47,6 +47,9 @@ pub fn compile() -> Result<String> {
     let environment = files.iter().find(|file| file.name == "environment").context("environment.toml is missing")?;
     checked::<Environment>(environment, &environment.table.clone().into())?;
     write_entries(&mut code, "ENVIRONMENT", "Environment", &[&environment.table.clone().into()])?;
+    let values = files.iter().find(|file| file.name == "values").context("values.toml is missing")?;
+    checked::<ValueLists>(values, &values.table.clone().into())?;
+    write_entries(&mut code, "VALUES", "ValueLists", &[&values.table.clone().into()])?;
     let confinement = files.iter().find(|file| file.name == "confinement").context("confinement.toml is missing")?;
     checked::<ConfinementLists>(confinement, &confinement.table.clone().into())?;
     write_entries(&mut code, "CONFINEMENT", "ConfinementLists", &[&confinement.table.clone().into()])?;

@@ -134,6 +134,21 @@ fn always_frees_the_waiting_requests_that_its_rule_covers_and_the_rest_are_asked
 }
 
 #[test]
+fn always_allows_exactly_the_task_whose_recipe_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.stub("make", "echo made");
+    sandbox.write("Makefile", "sync:\n\tgit push origin topic\n");
+    let watch = sandbox.watch();
+    let asker = asking(&sandbox, "make sync");
+    watch.until("l = later: ");
+    watch.type_line("a");
+    assert!(watch.until("Save? ").contains("exact = \"make sync\""));
+    watch.type_line("y");
+    asker.wait().exits(0).prints("made\n");
+    asking(&sandbox, "make sync").wait().exits(0).prints("made\n");
+}
+
+#[test]
 fn always_says_why_it_saves_no_rule() {
     let sandbox = Sandbox::with_policy("default = 'ask'\n[[ask]]\nid = 'careful'\nstarts_with = 'uname'");
     let watch = sandbox.watch();

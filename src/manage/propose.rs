@@ -1,11 +1,14 @@
 //! The narrow allow rules that would let a request through without asking. An `Err` is a sentence that says why none.
 
+use std::cell::LazyCell;
+use std::rc::Rc;
+
 use super::breadth;
 use super::edit::{conflict, rule_text};
 use crate::analysis::programs::Catalog;
 use crate::analysis::tools;
 use crate::model::decision::Decision;
-use crate::model::parts::{Access, Action, FileAccess, Invocation};
+use crate::model::parts::{Access, Action, FileAccess, Invocation, Part};
 use crate::model::request::Request;
 use crate::model::schema::{Role, RuleSpec, Strings};
 use crate::model::site::{Site, is_within};
@@ -31,12 +34,25 @@ pub fn for_request(
     site: &Site,
     verdict: &Verdict,
 ) -> Result<Vec<Proposal>, String> {
-    if verdict.ruling.basis == Basis::Rule && verdict.decision() != Decision::Allow {
+    let asks_in_recipe = |judged: &&JudgedPart| {
+        let is_asked = judged.ruling.basis == Basis::Rule && judged.ruling.decision == Decision::Ask;
+        is_asked && judged.part.recipe.is_some() && !policy.has_managed_layer()
+    };
+    let is_from_recipe = verdict.parts.iter().filter(asks_in_recipe).any(|judged| judged.ruling == verdict.ruling);
+    if verdict.ruling.basis == Basis::Rule && verdict.decision() != Decision::Allow && !is_from_recipe {
         return Err(outranked(&verdict.ruling.rule));
     }
+    let analysis = LazyCell::new(|| policy.analyse(request, site));
+    let runner_of = |judged: &JudgedPart| analysis.parts.get(judged.part.recipe.as_ref()?.runner);
+    let runners: Vec<_> = verdict.parts.iter().filter(asks_in_recipe).filter_map(runner_of).collect();
     let mut proposals = Vec::new();
     for judged in verdict.parts.iter().filter(|judged| needs_rule(judged, site)) {
-        let proposal = for_part(policy, request, site, judged)?;
+        let is_runner = |runner: &&Rc<Part>| runner.span == judged.part.span && runner.typed == judged.part.typed;
+        let own_task = runners.iter().copied().find(is_runner).filter(|_| judged.ruling.basis == Basis::Default);
+        let proposal = match runner_of(judged).filter(|_| asks_in_recipe(&judged)).or(own_task) {
+            Some(runner) => for_task(policy, request, site, runner)?,
+            None => for_part(policy, request, site, judged)?,
+        };
         if !proposals.contains(&proposal) {
             proposals.push(proposal);
         }
@@ -70,6 +86,24 @@ pub fn for_part(policy: &Policy, request: &Request, site: &Site, judged: &Judged
         }
         (_, Action::Call) => for_call(request).into_iter().collect(),
     };
+    first_that_allows(specs, part, policy, request, site)
+}
+
+/// Only an `exact` allow for the command that starts a task lifts the asks from inside its recipe.
+fn for_task(policy: &Policy, request: &Request, site: &Site, runner: &Part) -> Result<Proposal, String> {
+    let is_fixed = matches!(&runner.action, Action::Run(run) if !run.words.iter().any(|word| word.has_holes()));
+    let spec = RuleSpec { exact: Strings::one(&runner.typed), case_sensitive: true, ..RuleSpec::default() };
+    let proposal = first_that_allows(Vec::from_iter(is_fixed.then_some(spec)), runner, policy, request, site)?;
+    Ok(Proposal { toml: format!("# This task, also after its recipe changes\n{}", proposal.toml), ..proposal })
+}
+
+fn first_that_allows(
+    specs: Vec<RuleSpec>,
+    part: &Part,
+    policy: &Policy,
+    request: &Request,
+    site: &Site,
+) -> Result<Proposal, String> {
     let mut rules = specs.into_iter().filter_map(|spec| Rule::written(Decision::Allow, spec, 0).ok());
     let rule = rules.find(|rule| policy.allows_part(rule, part, request, site));
     let rule = rule.ok_or("No narrow rule covers this request.")?;

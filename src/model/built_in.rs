@@ -5,7 +5,9 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 
 use super::decision::Decision;
-use super::schema::{ConfinementLists, Description, Environment, IndexKey, RuleSpec, Strings, ToolDescription};
+use super::schema::{
+    ConfinementLists, Description, Environment, IndexKey, RuleSpec, Strings, ToolDescription, ValueLists,
+};
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
@@ -126,6 +128,11 @@ pub fn list_names() -> impl Iterator<Item = &'static str> {
 
 pub fn environment() -> &'static Environment {
     let ([json], [slot]) = (&ENVIRONMENT, &ENVIRONMENT_SLOTS);
+    slot.get_or_init(|| decode(json.text()))
+}
+
+pub fn values() -> &'static ValueLists {
+    let ([json], [slot]) = (&VALUES, &VALUES_SLOTS);
     slot.get_or_init(|| decode(json.text()))
 }
 

@@ -22,6 +22,7 @@ use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
 use crate::model::parts::{Part, Scrutiny};
 use crate::model::request::Request;
+use crate::model::schema::RecipeScope;
 use crate::model::site::Site;
 
 impl Policy {
@@ -166,13 +167,16 @@ impl<'a> Judge<'a> {
     /// In a recipe, an `exact` allow for the task lifts every ask. A rule on recipes alone also gives way to any allow for
     /// the line, so that whoever may `git push` unasked may do so through `make`.
     fn lifts_ask(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
-        let Some(line) = &prepared.part.recipe else { return false };
         let (context, parts) = (&self.context, &self.analysis.parts);
+        if rule.spec.recipe == Some(RecipeScope::Name) && recipes::allow_as_local(context, prepared, parts).is_some() {
+            return true;
+        }
+        let Some(line) = &prepared.part.recipe else { return false };
         let is_allowed = || {
             allow::of_part(context, prepared, &[], true).or_else(|| recipes::allow_as_local(context, prepared, parts))
         };
         parts.get(line.runner).is_some_and(|runner| recipes::is_vouched_for(context, runner))
-            || (rule.spec.recipe.is_some() && is_allowed().is_some())
+            || (rule.spec.recipe == Some(RecipeScope::Line) && is_allowed().is_some())
     }
 }
 
@@ -187,7 +191,7 @@ fn name_loss(ruling: &mut Ruling, part: &Part, site: &Site) {
 }
 
 impl Policy {
-    fn has_managed_layer(&self) -> bool {
+    pub fn has_managed_layer(&self) -> bool {
         self.rule_sets.iter().any(|rule_set| rule_set.layer == Layer::Managed)
     }
 

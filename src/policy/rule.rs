@@ -57,7 +57,9 @@ impl Rule {
             return Err(fault);
         }
         if spec.recipe.is_some_and(|scope| (scope == RecipeScope::Local) != (effect == Decision::Allow)) {
-            return Err("an allow rule's `recipe` is \"local\", and an ask rule's is \"line\" or \"handover\"".into());
+            return Err(
+                "an allow rule's `recipe` is \"local\", and an ask rule's is \"line\", \"handover\" or \"name\"".into(),
+            );
         }
         if spec.confine.is_some() && (effect != Decision::Allow || spec.is_path()) {
             return Err("`confine` is for an allow rule on commands".into());

@@ -11,6 +11,7 @@ mod discarded;
 mod other_parts;
 mod push;
 mod rebuilt;
+mod stashed;
 mod switches;
 
 use std::rc::Rc;
@@ -18,7 +19,7 @@ use std::rc::Rc;
 pub use branches::Branches;
 pub use rebuilt::{Rebuilt, globs};
 
-use crate::model::loss::Loss;
+use crate::model::loss::{Loss, Standing};
 use crate::model::parts::{Access, Action, FileAccess, Invocation, Part, Scrutiny};
 use crate::model::site::Site;
 use command::GitCommand;
@@ -33,7 +34,7 @@ const MOST_COMPARISONS: usize = 100_000;
 /// Fills in each part's `loss`, and the `switches` before each git command. `text` is the request's command. With
 /// `is_unordered`, a loop or a background job may run a later part before an earlier one.
 pub fn add_state(parts: &mut [Part], text: &str, is_unordered: bool, site: &Site) {
-    add_losses(parts, is_unordered, site);
+    add_losses(parts, text, is_unordered, site);
     switches::add(parts, text, is_unordered, site);
 }
 
@@ -42,7 +43,7 @@ pub fn is_discard(invocation: &Invocation) -> bool {
     Discard::of(invocation, &[]).is_some()
 }
 
-fn add_losses(parts: &mut [Part], is_unordered: bool, site: &Site) {
+fn add_losses(parts: &mut [Part], text: &str, is_unordered: bool, site: &Site) {
     let mut looks = 0;
     for at in 0..parts.len() {
         // What `ssh` or `docker exec` runs meets other files than ours.
@@ -53,8 +54,15 @@ fn add_losses(parts: &mut [Part], is_unordered: bool, site: &Site) {
         let (Some(earlier), Some(own), Some(later)) = (parts.get(..at), parts.get(at..end), parts.get(end..)) else {
             continue;
         };
+        let may_look = !is_unordered && looks < MOST_LOOKS;
+        let before_stash = parts.get(..=at).filter(|_| may_look).and_then(|run| stashed::before_stash(run, text, site));
+        let earlier = before_stash.unwrap_or(earlier);
         let others = OtherParts { earlier, later: if is_unordered { later } else { &[] }, site };
-        let Some(loss) = loss_of(own, &others, &mut looks, site).map(Rc::new) else { continue };
+        let Some(mut loss) = loss_of(own, &others, &mut looks, site) else { continue };
+        if before_stash.is_some() {
+            loss.files.retain(|file| file.standing != Standing::Untracked);
+        }
+        let loss = Rc::new(loss);
         for part in parts.iter_mut().take(end).skip(at) {
             if matches!(part.action, Action::Run(_)) || deleted(part).is_some() {
                 part.loss = Some(Rc::clone(&loss));

@@ -92,7 +92,7 @@ fn are_apart(one: &Invocation, other: &Invocation, site: &Site) -> bool {
 }
 
 /// Whether the last of `parts` runs only if the first has succeeded: only `&&` and pipes join them.
-fn is_and_chain(parts: &[Part], text: &str) -> bool {
+pub fn is_and_chain(parts: &[Part], text: &str) -> bool {
     let Some(first) = parts.first().filter(|_| parts.len() <= LONGEST_CHAIN) else { return false };
     let (before, after) = (text.get(..first.span.start).unwrap_or("!"), text.get(first.span.end..).unwrap_or("|"));
     let rest_of_line = after.chars().take_while(|letter| !";\n".contains(*letter)).take(80).collect::<String>();

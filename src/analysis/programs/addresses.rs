@@ -1,27 +1,29 @@
 //! Values that name another machine: a database's host, or code to download.
 
 use super::environment::listed;
-use crate::base::wildcard;
 use crate::model::built_in;
 use crate::model::text::Text;
 
 /// Whether `text` is where a runner downloads code from, as in `uv run https://example.com/x.py`.
 pub fn is_download(text: &Text) -> bool {
-    text.contains([':', '@']) && listed(&built_in::environment().downloads, &text.encoded().to_lowercase())
+    text.contains([':', '@']) && listed(&built_in::values().downloads, &text.encoded().to_lowercase())
 }
 
 /// Whether the variable or option `name` with this value points at a database that is not on this machine.
 pub fn is_remote_database(name: &str, value: &Text) -> bool {
-    let environment = built_in::environment();
     let value = value.encoded().to_lowercase();
+    if !looks_remote(&value) {
+        return false;
+    }
+    let lists = built_in::values();
     let mut hosts = named_hosts(&value);
     if let Some((scheme, rest)) = value.split_once("://") {
-        if !listed(&environment.database_schemes, scheme) && !listed(&environment.database_variables, name) {
+        if !listed(&lists.database_schemes, scheme) && !listed(&lists.database_variables, name) {
             return false;
         }
         let authority = rest.split(['/', '?', ';']).next().unwrap_or_default();
         hosts.extend(authority.rsplit('@').next().unwrap_or_default().split(','));
-    } else if !listed(&environment.database_variables, name) {
+    } else if !listed(&lists.database_variables, name) {
         return false;
     } else if let Some((_, address)) = value.split_once("@tcp(") {
         hosts.extend(address.split(')').next());
@@ -39,9 +41,8 @@ fn named_hosts(value: &str) -> Vec<&str> {
     addresses.filter_map(|address| address.split(',').next()).collect()
 }
 
-/// A name without a dot is taken for a container beside the project, unless it says that it is not.
 fn is_remote(address: &str) -> bool {
-    let environment = built_in::environment();
+    let lists = built_in::values();
     let host = match address.strip_prefix('[') {
         Some(bracketed) => bracketed.split(']').next().unwrap_or_default(),
         None if address.matches(':').count() > 1 => address,
@@ -49,8 +50,13 @@ fn is_remote(address: &str) -> bool {
     };
     let is_socket = host.starts_with('/') || host.starts_with("%2f");
     let is_loopback = host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified());
-    if is_socket || is_loopback || listed(&environment.local_hosts, host) {
+    if is_socket || is_loopback || listed(&lists.local_hosts, host) {
         return false;
     }
-    host.contains(['.', ':']) || wildcard::matches("*prod*", host) || wildcard::matches("*staging*", host)
+    looks_remote(host)
+}
+
+/// A name without a dot is taken for a container beside the project, unless it says that it is not.
+fn looks_remote(host: &str) -> bool {
+    host.contains(['.', ':']) || host.contains("prod") || host.contains("staging")
 }

@@ -67,6 +67,8 @@ fn as_script(tail: Tail, scan: &Scan, catalog: &Catalog) -> Tail {
 fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words: &[Word], input: &Word) {
     meaning.writer = description.writer;
     meaning.database = description.database;
+    meaning.runs_packages = description.runs_packages;
+    meaning.options_variable = scan.scope.descriptions.iter().find_map(|own| own.options_variable.clone());
     meaning.prints = scan.variant(|variant| variant.prints).unwrap_or(description.prints);
     let mut recursing = description.recursive.strs().flat_map(|flags| flags.split(' '));
     meaning.recursive = recursing.any(|flag| flag == "always" || scan.has_flag(flag));
@@ -84,6 +86,9 @@ fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words
     if let Some(walk) = &description.walk {
         let given = Given { scan, words };
         meaning.reading = given.reading(description);
+        if given.may_have_spaced_context(description) && given.has(&walk.when) {
+            add_working_directory(&mut arguments, scan);
+        }
         if place_operands(&mut arguments, walk, &given).is_none() {
             return meaning.effects.push((0, Effect::Exceeds(&limits::EXPANSION)));
         }
@@ -114,6 +119,14 @@ fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words
     });
     let runs_more = meaning.effects.iter().any(|(_, effect)| matches!(effect, Effect::Code(_) | Effect::Script { .. }));
     meaning.neutral = description.neutral && passes_control && !runs_more;
+}
+
+/// In `grep -r --context 3 KEY`, what seems the only path is the pattern to GNU's grep, which then searches `.`.
+fn add_working_directory(arguments: &mut Vec<Argument>, scan: &Scan) {
+    let mut paths = arguments.iter().filter(|own| scan.positions.binary_search(&own.at).is_ok());
+    if let (Some(only), None) = (paths.next(), paths.next()) {
+        arguments.push(Argument { at: 0, role: only.role, word: Word::new(".") });
+    }
 }
 
 /// Applies the options that change what the operands after them are: `tar -C ~ .ssh`, and `zip -x a b`.
@@ -252,6 +265,7 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
         Role::Script => vec![Effect::Script { path: word.clone(), args: Vec::new(), shell: false }],
         Role::Code => vec![Effect::Code(word.clone())],
         Role::Setting => noting_caveat(meaning, environment::setting(word)),
+        Role::Override => Vec::from_iter(unlisted::overridden(word)),
         Role::Sed => noting_caveat(meaning, sed::effects(word)),
         Role::Jq => noting_caveat(meaning, jq::effects(word)),
         Role::Awk => noting_caveat(meaning, awk::effects(word)),

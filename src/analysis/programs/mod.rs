@@ -47,6 +47,10 @@ pub struct Meaning {
     pub writer: bool,
     /// It only passes control to the command or shell text in its effects.
     pub neutral: bool,
+    /// The command that it wraps may be a package, which it downloads.
+    pub runs_packages: bool,
+    /// The variable from which it takes more options.
+    pub options_variable: Option<String>,
     pub prints: Prints,
     pub database: Option<crate::model::schema::DatabaseKind>,
     /// The paths that it prints, if that is what it prints.

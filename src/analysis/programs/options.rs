@@ -101,6 +101,7 @@ fn is_effectful(role: Role) -> bool {
         role,
         Role::Text
             | Role::Jq
+            | Role::Override
             | Role::Path
             | Role::Worktree
             | Role::Read

@@ -16,14 +16,15 @@ pub struct Unlisted {
 /// Adds to `meaning` what the command's unlisted options may do.
 pub fn note(meaning: &mut Meaning, scan: &Scan, words: &[Word]) {
     let stated = scan.scope.descriptions.iter().rev().find_map(|description| description.unlisted_options);
-    match (stated, scan.unlisted.first()) {
-        (Some(UnlistedOptions::Harmless), _) | (_, None) => {}
-        (Some(UnlistedOptions::Unsafe), Some(option)) => {
+    match stated {
+        Some(UnlistedOptions::Harmless) => {}
+        Some(UnlistedOptions::Unsafe) => {
+            let Some(option) = scan.unlisted.iter().find(|option| !is_misplaced_text(option, words)) else { return };
             let (program, option) = (Text::new(&scan.program).shown(), Text::new(&option.name).shown());
             meaning.unvouched =
                 Some(format!("{program} has options that write or run, and vetsh does not know {option}"));
         }
-        (None, Some(_)) => {
+        None => {
             for option in &scan.unlisted {
                 let Some(value) = option.joined.as_ref().or_else(|| next_word(option, scan, words)) else { continue };
                 let name = Text::new(&option.name).shown();
@@ -34,6 +35,14 @@ pub fn note(meaning: &mut Meaning, scan: &Scan, words: &[Word]) {
             }
         }
     }
+}
+
+/// Whether the word is a pattern that only starts like an option, as in `rg '--a|--b'` and `rg '- name'`. The program
+/// refuses it, since no option has such a name.
+fn is_misplaced_text(option: &Unlisted, words: &[Word]) -> bool {
+    let starts_with_blank = words.get(option.at).is_some_and(|word| word.text.starts_with("- "));
+    let is_long = option.name.starts_with("--") && !Text::new(&option.name).has_holes();
+    starts_with_blank || (is_long && option.name.contains([' ', '|', '(', '[', '\\', '*']))
 }
 
 /// The word after the option, unless the description has a role for it, as it has for `~` in `du -s ~`.
@@ -51,4 +60,11 @@ pub fn value_in_cluster(rest: &str) -> Option<&str> {
     let starts_path =
         after_letters.starts_with("..") || (has_few_letters && after_letters.starts_with(['/', '~', '.']));
     if starts_path { Some(after_letters) } else { Some(rest).filter(|_| !after_letters.is_empty()) }
+}
+
+/// What `key=value` may do, as in `pytest -o cache_dir=/srv/x`. CMake writes `KEY:PATH=value`.
+pub fn overridden(setting: &Word) -> Option<Effect> {
+    let (key, value) = setting.text.split_once('=')?;
+    let key = key.split_once(':').map_or(key, |(key, _)| key);
+    Some(Effect::Unexplained { option: key.shown(), value: setting.with_text(value) })
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::arguments::Scan;
 use super::pathspecs;
 use crate::model::reach::{Choice, Filter, Listing, Search, Selection};
-use crate::model::schema::{Description, Searching, Strings, Syntax, Walk};
+use crate::model::schema::{Description, Role, Searching, Strings, Syntax, Walk};
 use crate::model::site::FileKind;
 use crate::model::text::{Hole, TextBuf};
 use crate::model::word::{Origin, Word};
@@ -22,6 +22,8 @@ pub struct Reading {
     /// The variable that names a file of more options.
     pub settings: Option<String>,
     pub takes_pathspecs: bool,
+    /// An operand may be a commit, which stands for all its files: `git grep KEY HEAD`.
+    pub searches_commits: bool,
     pub copies: bool,
     /// It prints only the differences between files that both of its trees have.
     pub compares: bool,
@@ -78,6 +80,15 @@ impl Given<'_> {
         (at + 1..).take_while(|next| self.scan.positions.binary_search(next).is_ok())
     }
 
+    /// Whether an option for context has no value joined to it, and the first operand is a number that could be one.
+    pub fn may_have_spaced_context(&self, description: &Description) -> bool {
+        let Some(searching) = &description.search else { return false };
+        let mut bare_flags = self.scan.flags.iter().filter(|flag| flag.value.is_none());
+        let first_operand = self.scan.positions.first().and_then(|at| self.words.get(*at));
+        first_operand.is_some_and(Word::is_number)
+            && bare_flags.any(|flag| flag.names.iter().any(|name| searching.context.contains(name)))
+    }
+
     pub fn reading(&self, description: &Description) -> Option<Reading> {
         let walk = description.walk.as_ref()?;
         let mut selection = self.selection(walk);
@@ -103,6 +114,7 @@ impl Given<'_> {
             values: self.scan.values.iter().map(|value| value.at).collect(),
             settings: walk.settings.clone(),
             takes_pathspecs: walk.pathspecs,
+            searches_commits: description.search.is_some() && description.operands.roles.contains(&Role::Revision),
             copies: walk.copies,
             compares: self.has(&walk.compares) && !self.has(&walk.one_sided),
             line_filter,

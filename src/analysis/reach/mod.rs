@@ -8,7 +8,7 @@ mod pattern;
 mod walk;
 
 pub use dependencies::is_in_dependency;
-pub use walk::{Found, Watch, walk};
+pub use walk::{Found, Watch, reached_among, walk};
 
 use crate::model::reach::Reach;
 use crate::model::site::Site;

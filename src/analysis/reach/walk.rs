@@ -62,9 +62,7 @@ struct Walker<'a> {
 
 /// The protected files whose content `reach` would give away. `entries_seen` counts for all of a request's walks.
 pub fn walk(reach: &Reach, site: &Site, watch: &dyn Watch, entries_seen: &Cell<usize>) -> Walked {
-    let patterns = reach.stages.iter().filter_map(|stage| stage.content.as_ref()).map(Pattern::new).collect();
-    let (folders, entered, found) = Default::default();
-    let mut walker = Walker { reach, site, watch, entries_seen, patterns, is_direct: true, folders, entered, found };
+    let mut walker = Walker::new(reach, site, watch, entries_seen);
     // `grep -r x ~` is answered from `~/.ssh`, without a look at the rest of the home folder.
     if !watch.places().is_empty() {
         walker.run();
@@ -74,7 +72,44 @@ pub fn walk(reach: &Reach, site: &Site, watch: &dyn Watch, entries_seen: &Cell<u
     Walked { is_past_limit: walker.is_past_limit(), found: walker.found }
 }
 
-impl Walker<'_> {
+/// Those of `files`, which are real paths, that `reach` takes. Only the folders on the way to them are listed.
+pub fn reached_among(files: Vec<String>, reach: &Reach, site: &Site) -> Vec<FilePath> {
+    if files.is_empty() {
+        return Vec::new();
+    }
+    let (watch, entries_seen) = (Files(files), Cell::new(0));
+    let mut walker = Walker::new(reach, site, &watch, &entries_seen);
+    walker.run();
+    walker.found.into_iter().map(|found| found.path).collect()
+}
+
+struct Files(Vec<String>);
+
+impl Watch for Files {
+    fn could_concern(&self, _: &str) -> bool {
+        true
+    }
+
+    fn covers_root(&self) -> bool {
+        true
+    }
+
+    fn places(&self) -> &[String] {
+        &self.0
+    }
+
+    fn restriction(&self, _: &FilePath) -> Option<Decision> {
+        Some(Decision::Ask)
+    }
+}
+
+impl<'a> Walker<'a> {
+    fn new(reach: &'a Reach, site: &'a Site, watch: &'a dyn Watch, entries_seen: &'a Cell<usize>) -> Self {
+        let patterns = reach.stages.iter().filter_map(|stage| stage.content.as_ref()).map(Pattern::new).collect();
+        let (folders, entered, found) = Default::default();
+        Self { reach, site, watch, entries_seen, patterns, is_direct: true, folders, entered, found }
+    }
+
     fn run(&mut self) {
         let Some(kind) = self.site.kind_at(&self.reach.root) else { return };
         let Reach { root, typed, .. } = self.reach;

@@ -5,9 +5,18 @@
 use super::reader::Reader;
 use crate::analysis::syntax::Span;
 use crate::model::parts::{Action, Scrutiny};
-use crate::model::word::Word;
+use crate::model::text::{Hole, TextBuf};
+use crate::model::word::{Origin, Word};
 
 const OWN_TEXT: u32 = 255;
+
+/// The origin of a descriptor that bash chose. No variable can have this name.
+const CHOSEN: &str = "{}";
+
+/// The value that `exec {fd}<file` gives `fd`. Bash chooses a free descriptor, so it is not that of its own text.
+pub fn newly_opened() -> Word {
+    Word { origins: vec![Origin::Variable(CHOSEN.into())], ..Word::new(Hole::Number) }
+}
 
 impl Reader<'_> {
     /// For the descriptor in `read -u N`, `mapfile -u N` or `<&N`.
@@ -54,5 +63,6 @@ fn number(descriptor: &Word) -> Option<u32> {
 }
 
 fn may_be_own_text(descriptor: &Word) -> bool {
-    descriptor.known().is_none() || number(descriptor) == Some(OWN_TEXT)
+    let is_chosen = descriptor.text == TextBuf::from(Hole::Number) && descriptor.comes_only_from(CHOSEN);
+    (descriptor.known().is_none() && !is_chosen) || number(descriptor) == Some(OWN_TEXT)
 }

@@ -49,8 +49,9 @@ impl Reader<'_> {
         if word.text.is_empty() || (touch.access != Access::Delete && word.text.known().is_some_and(is_stream)) {
             return Vec::new();
         }
-        let folder = emptied_folder(word).filter(|_| touch.access == Access::Delete);
-        touch.recursive |= touch.access == Access::Delete && is_sweeping(word);
+        let sweeps = touch.access == Access::Delete && self.is_sweeping(word, touch.recursive);
+        let folder = emptied_folder(word).filter(|_| sweeps);
+        touch.recursive |= sweeps;
         let Touch { access, recursive, moves, writer, scrutiny } = touch;
         let removes = moves || access == Access::Delete;
         let paths = self.locate(folder.as_ref().unwrap_or(word), !removes);
@@ -64,6 +65,17 @@ impl Reader<'_> {
             );
         }
         paths
+    }
+
+    /// Deleting all of a folder, or whatever a search finds, is as sweeping as deleting a tree.
+    fn is_sweeping(&self, word: &Word, recursive: bool) -> bool {
+        if word.text.contains(Hole::Below) || (word.globbed && word.text.contains("**")) {
+            return true;
+        }
+        let Some(folder) = emptied_folder(word) else { return false };
+        // A project's own `cd out; rm -f *.*` takes no folder and no hidden file, so its matches are judged one by one.
+        let takes_only_files = !recursive && word.text.base_name() == "*.*" && self.source.scrutiny == Scrutiny::Script;
+        !(takes_only_files && self.locate(&folder, true).iter().all(|path| self.site.in_workspace(&path.real)))
     }
 
     /// Says how the writes and deletes from the part `first` on come about, where that has not been said.
@@ -127,10 +139,12 @@ impl Reader<'_> {
             named.extend(paths);
         }
         self.note_writing(part, &Writing::Operand);
+        let sweeps = meaning.effects.iter().any(|(_, effect)| match effect {
+            Effect::File { access: Access::Delete, path, recursive } => self.is_sweeping(path, *recursive),
+            _ => false,
+        });
         if let Some(Action::Run(invocation)) = self.parts.get_mut(part).map(|part| &mut part.action) {
-            invocation.recursive |= meaning.effects.iter().any(
-                |(_, effect)| matches!(effect, Effect::File { access: Access::Delete, path, .. } if is_sweeping(path)),
-            );
+            invocation.recursive |= sweeps;
             invocation.paths = named;
         }
     }
@@ -182,11 +196,6 @@ impl Reader<'_> {
         }
         paths
     }
-}
-
-/// Deleting all of a folder, or whatever a search finds, is as sweeping as deleting a tree.
-fn is_sweeping(word: &Word) -> bool {
-    word.text.contains(Hole::Below) || (word.globbed && word.text.contains("**")) || emptied_folder(word).is_some()
 }
 
 /// The folder that deleting `word` would leave empty.

@@ -112,11 +112,7 @@ impl Reader<'_> {
             Form::Coprocess(body) => return self.in_subshell(|reader| reader.command(body)),
             Form::If { branches, otherwise } => self.conditional(branches, otherwise),
             Form::Case { subject, arms } => self.case(subject, arms),
-            Form::While { condition, body } => self.repeat(|reader| {
-                reader.sequence(condition);
-                reader.jump();
-                reader.sequence(body);
-            }),
+            Form::While { condition, body } => self.while_loop(condition, body, span),
             Form::For { name, words, body, select } => self.for_loop(name, words.as_deref(), body, *select, span),
             Form::ArithmeticFor { header, body } => {
                 self.arithmetic(header, span);
@@ -173,7 +169,7 @@ impl Reader<'_> {
     }
 
     /// Reads a loop's body until another round would show nothing new.
-    fn repeat(&mut self, round: impl Fn(&mut Self)) {
+    pub fn repeat(&mut self, round: impl Fn(&mut Self)) {
         self.is_unordered = true;
         while self.budget.spend(0) {
             let (before, skipped_arms) = (self.state.clone(), self.skipped_arms);

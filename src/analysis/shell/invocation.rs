@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::path::Path;
 
 use super::expansion::PIPE_PATH;
 use super::launch::Launch;
@@ -32,7 +33,7 @@ impl Reader<'_> {
         }
         Invocation {
             possible,
-            unvouched: meaning.unvouched.clone().or_else(|| downloaded_script(meaning)),
+            unvouched: meaning.unvouched.clone().or_else(|| self.downloaded_code(launch, meaning)),
             words,
             program: meaning.program.clone(),
             installed,
@@ -89,6 +90,32 @@ impl Reader<'_> {
             })
     }
 
+    /// A URL or a package is never the project's script, although it reads like a path below the working directory.
+    fn downloaded_code(&self, launch: &Launch, meaning: &Meaning) -> Option<String> {
+        let is_downloaded = |(at, effect): &(usize, Effect)| match effect {
+            Effect::Script { path, .. } => {
+                addresses::is_download(&path.text)
+                    || (*at == 0 && launch.may_be_package && self.is_missing_package(path))
+            }
+            _ => false,
+        };
+        let reason = "what this runs is downloaded, and is not the project's own code";
+        meaning.effects.iter().any(is_downloaded).then(|| reason.into())
+    }
+
+    /// Whether npx would fetch `name`: `user/repo` from GitHub, or `@scope/tool` if the project has not installed it.
+    fn is_missing_package(&self, name: &Word) -> bool {
+        if !name.text.starts_with('@') {
+            return !name.text.starts_with(['.', '/']) && name.text.split('/').count() == 2;
+        }
+        let is_installed_above = |directory: &str| {
+            let mut folders = Path::new(directory).ancestors().filter_map(Path::to_str);
+            folders.any(|folder| self.site.kind_at(TextBuf::from(folder) + "/node_modules/" + &name.text).is_some())
+        };
+        let mut directories = self.state.directories.iter().filter_map(|directory| directory.real.known());
+        self.site.disk().shows(&self.site.cwd) && !directories.any(is_installed_above)
+    }
+
     /// The file that the command runs. Of several candidates, one outside the workspace is the one that matters.
     fn script_of(&self, meaning: &Meaning) -> Option<FilePath> {
         let located = meaning.effects.iter().flat_map(|(_, effect)| match effect {
@@ -113,16 +140,6 @@ impl Reader<'_> {
         }
         code.origins
     }
-}
-
-/// A URL is never the project's script, although it reads like a path below the working directory.
-fn downloaded_script(meaning: &Meaning) -> Option<String> {
-    meaning.effects.iter().find_map(|(_, effect)| match effect {
-        Effect::Script { path, .. } if addresses::is_download(&path.text) => {
-            Some("what this runs is downloaded, and is not the project's own code".into())
-        }
-        _ => None,
-    })
 }
 
 fn spellings(launch: &Launch, words: &[TextBuf], meaning: &Meaning, installed: bool) -> Vec<Spelling> {

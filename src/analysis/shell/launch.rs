@@ -7,7 +7,7 @@ use super::state::State;
 use crate::analysis::programs::{self, Effect, Meaning};
 use crate::analysis::syntax::Span;
 use crate::base::limits;
-use crate::model::parts::{Action, Invocation, Scrutiny};
+use crate::model::parts::{Action, Flag, Invocation, Scrutiny, Standing};
 use crate::model::text::{Text, TextBuf};
 use crate::model::word::Word;
 
@@ -25,13 +25,16 @@ pub struct Launch {
     pub caveat: Option<String>,
     /// The shell itself runs it, so that it can be a builtin.
     pub in_shell: bool,
+    /// A runner such as npx starts it, so that a name with a slash is a package.
+    pub may_be_package: bool,
 }
 
 impl Launch {
     /// A command that stands in the text itself, under no wrapper.
     pub fn new(words: Vec<Word>, spans: Vec<Span>, span: Span) -> Self {
         let (assigned, wrappers) = (Assigned::exported(), Vec::new());
-        Self { words, spans, span, assigned, scrutiny: Scrutiny::Full, wrappers, caveat: None, in_shell: true }
+        let scrutiny = Scrutiny::Full;
+        Self { words, spans, span, assigned, scrutiny, wrappers, caveat: None, in_shell: true, may_be_package: false }
     }
 
     pub fn span_of(&self, at: usize) -> &Span {
@@ -53,6 +56,7 @@ impl Reader<'_> {
         let mut meaning = self.interpret(&launch.words);
         let outside = self.state.clone();
         self.prepare(&mut launch, &meaning);
+        self.add_options_from_variable(&mut meaning);
         if !self.budget.spend((launch.words.len() + meaning.flags.len() + meaning.effects.len()) * size_of::<Effect>())
         {
             return outside;
@@ -130,6 +134,16 @@ impl Reader<'_> {
         }
     }
 
+    /// Lets the rules see `GOFLAGS=-mod=mod go list` as `go list -mod=mod`.
+    fn add_options_from_variable(&self, meaning: &mut Meaning) {
+        let Some(name) = &meaning.options_variable else { return };
+        for option in self.state.first(name).text.split(' ').filter(|option| option.starts_with('-')) {
+            let (name, value) = option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
+            let names = ["-", "--"].map(|dashes| format!("{dashes}{}", name.encoded().trim_start_matches('-'))).into();
+            meaning.flags.push(Flag { names, value: value.map(Into::into), is_global: false, standing: Standing::On });
+        }
+    }
+
     /// Reads the commands, shell text and scripts that the program runs.
     fn run_inner(&mut self, launch: &Launch, meaning: &Meaning, part: usize) -> State {
         let mut failed = self.state.clone();
@@ -180,7 +194,18 @@ impl Reader<'_> {
         wrappers.extend(meaning.neutral.then(|| Word::join(outer.words.iter().take(at), " ").text));
         let in_shell = outer.in_shell && stays_in_shell(&outer.words);
         let (assigned, caveat) = (outer.assigned.clone(), outer.caveat.clone().filter(|_| meaning.neutral));
-        let inner = Launch { words: words.to_vec(), spans, span, assigned, scrutiny, wrappers, caveat, in_shell };
+        let may_be_package = meaning.runs_packages;
+        let inner = Launch {
+            words: words.to_vec(),
+            spans,
+            span,
+            assigned,
+            scrutiny,
+            wrappers,
+            caveat,
+            in_shell,
+            may_be_package,
+        };
         self.budget.spend(size_of_val(words));
         self.nested(|reader| reader.launch(inner)).unwrap_or_else(|| self.state.clone())
     }

@@ -32,6 +32,7 @@ mod tasks;
 mod traps;
 mod tree_writes;
 mod unexplained;
+mod while_loops;
 
 pub use options::reshapes;
 

@@ -32,9 +32,16 @@ impl Reader<'_> {
             (Some((meaning, at)), Some(reading)) => self.purpose(word, at, meaning, reading),
             _ => Purpose::Show,
         };
+        // A commit's files are taken to be like those that are checked out.
+        let is_commit = reading.is_some_and(|reading| reading.searches_commits)
+            && command.is_some_and(|(meaning, _)| !self.reads_existing_path(meaning));
         for position in first_part..self.parts.len() {
             let Some(Action::File(file)) = self.parts.get(position).map(|part| &part.action) else { continue };
             let mut reaches = match if is_top { self.site.workspace.as_deref() } else { file.path.real.known() } {
+                Some(_) if is_commit && !is_top => {
+                    let directories = self.state.directories.iter().filter_map(|directory| directory.real.known());
+                    directories.map(|real| Reach::new(real, ".")).collect()
+                }
                 Some(real) => self.named_reaches(real, word, &selection),
                 None => self.listed_reaches(word),
             };
@@ -47,6 +54,10 @@ impl Reader<'_> {
                 file.reaches = reaches;
             }
         }
+    }
+
+    fn reads_existing_path(&self, meaning: &Meaning) -> bool {
+        meaning.effects.iter().any(|(_, effect)| matches!(effect, Effect::File { path, .. } if self.exists(path)))
     }
 
     fn named_reaches(&self, real: &str, word: &Word, selection: &Selection) -> Vec<Reach> {
@@ -71,7 +82,7 @@ impl Reader<'_> {
     }
 
     /// The reaches of a word that stands for paths which were not listed one by one.
-    fn listed_reaches(&self, word: &Word) -> Vec<Reach> {
+    pub fn listed_reaches(&self, word: &Word) -> Vec<Reach> {
         if word.listings().next().is_none() {
             return self.pattern_reaches(word);
         }

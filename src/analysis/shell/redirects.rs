@@ -9,7 +9,6 @@ use super::reader::Reader;
 use super::state::State;
 use crate::analysis::syntax::{self, HereDoc, Redirect, Span, Target, is_name};
 use crate::model::parts::{Access, FilePath, Scrutiny, Writing};
-use crate::model::text::Hole;
 use crate::model::word::Word;
 
 /// Where a command's standard output goes.
@@ -58,7 +57,7 @@ impl Reader<'_> {
         let Redirect { span, descriptor, target } = redirect;
         let descriptor = descriptor.as_deref();
         if let Some(name) = descriptor.filter(|name| is_name(name)) {
-            self.store(name, Word::new(Hole::Number), span);
+            self.store(name, super::descriptors::newly_opened(), span);
         }
         descriptor.inspect(|descriptor| self.note_replaced_descriptor(descriptor, span));
         let is_output = descriptor.is_none_or(|number| number.parse() == Ok(1));

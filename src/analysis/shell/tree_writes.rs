@@ -1,21 +1,24 @@
-//! Writes that reach a protected file without naming it: through a folder, or through what `find` finds.
+//! Writes that reach a protected file without naming it: through a folder, or through a list of what a search finds.
+
+use std::rc::Rc;
 
 use super::reader::Reader;
 use crate::analysis::programs::{Effect, Meaning};
-use crate::base::wildcard;
+use crate::analysis::reach;
 use crate::model::built_in;
-use crate::model::parts::{Access, Action, FilePath, Flag, PossibleAccess};
-use crate::model::text::{Hole, Text, TextBuf};
-use crate::model::word::{Origin, Word, base_name};
+use crate::model::parts::{Access, FilePath, PossibleAccess};
+use crate::model::reach::Selection;
+use crate::model::text::Hole;
+use crate::model::word::Word;
 
 impl Reader<'_> {
-    /// The guarded files of `rules/environment.toml` that the command's writes may reach.
+    /// The guarded files of `rules/values.toml` that the command's writes may reach.
     pub fn guarded_files_reached(&self, meaning: &Meaning) -> Vec<PossibleAccess> {
         let mut reached = Vec::new();
         for (_, effect) in &meaning.effects {
             match effect {
                 Effect::File { access: Access::Write, path, .. } if path.text.contains(Hole::Below) => {
-                    reached.extend(self.found_by_find(path));
+                    reached.extend(self.listed_among(path));
                 }
                 Effect::File { access: Access::Write, path, recursive: true } => {
                     reached.extend(self.inside_guarded_folder(path));
@@ -82,19 +85,19 @@ impl Reader<'_> {
         reached
     }
 
-    /// The guarded files among those that `path` stands for, if it comes from `find`.
-    fn found_by_find(&self, path: &Word) -> Vec<FilePath> {
-        let is_find = |origin: &Origin| matches!(origin, Origin::Output(command) if command.split(' ').next().is_some_and(|name| name == "find"));
-        let tests = self.parts.iter().rev().find_map(|part| match &part.action {
-            Action::Run(invocation) if invocation.program == "find" => Some(&invocation.flags),
-            _ => None,
-        });
-        let (Some(tests), true) = (tests, path.origins.iter().any(is_find)) else { return Vec::new() };
-        let Some((root, rest)) = path.text.split_once(Hole::Below.mark()) else { return Vec::new() };
-        let pattern = rest.strip_prefix('/').map_or("*".into(), |name| name.filled_with("*"));
-        let picked = guarded().filter(|name| wildcard::matches(&pattern, base_name(name)));
-        let reached = picked.filter(|name| !is_left_out(root, name, tests));
-        reached.flat_map(|name| self.existing(&Word::new(TextBuf::from(root) + "."), name)).collect()
+    /// The guarded files among those that `path` stands for, if it comes from a list such as that of `find` or `grep -l`.
+    fn listed_among(&self, path: &Word) -> Vec<FilePath> {
+        if path.listings().next().is_none() {
+            return Vec::new();
+        }
+        let mut reached = Vec::new();
+        for mut reach in self.listed_reaches(path) {
+            reach.stages.push(Rc::new(Selection::of_operands()));
+            let files = guarded().map(|name| format!("{}/{name}", reach.root));
+            let files = files.filter(|file| self.site.kind_at(file).is_some()).collect();
+            reached.extend(reach::reached_among(files, &reach, self.site));
+        }
+        reached
     }
 
     fn existing(&self, folder: &Word, name: &str) -> Vec<FilePath> {
@@ -105,38 +108,9 @@ impl Reader<'_> {
 }
 
 fn guarded() -> impl Iterator<Item = &'static str> {
-    built_in::environment().guarded_files.strs()
+    built_in::values().guarded_files.strs()
 }
 
 fn joined(folder: &Word, name: &str) -> Word {
     folder.with_text(folder.text.clone() + "/" + name)
-}
-
-/// Whether find's `tests` keep it from the file `name` below `root`, as `-not -path './.git/*'` does.
-fn is_left_out(root: &Text, name: &str, tests: &[Flag]) -> bool {
-    let has = |flag: &Flag, wanted: &[&str]| flag.names.iter().any(|name| wanted.contains(&name.as_str()));
-    let any_has = |wanted: &[&str]| tests.iter().any(|flag| has(flag, wanted));
-    let (prunes, has_alternatives) = (any_has(&["-prune"]), any_has(&["-o", "-or"]));
-    let top = name.split('/').next().unwrap_or(name);
-    let (whole, whole_top) = (format!("{}{name}", root.encoded()), format!("{}{top}", root.encoded()));
-    tests.iter().any(|test| {
-        let Some(value) = test.value.as_ref().map(|value| value.encoded()) else { return false };
-        let is_negated = test.names.iter().any(|name| name.starts_with("-not-"));
-        let fits = |text: &str| wildcard::matches(value, text);
-        if has(test, &["-maxdepth"]) {
-            value.parse().is_ok_and(|depth: usize| depth < name.split('/').count())
-        } else if has(test, &["-path", "-ipath", "-wholename"]) {
-            let is_required = !is_negated && !has_alternatives;
-            (is_negated && fits(&whole))
-                || (prunes && (fits(&whole_top) || fits(&whole)))
-                || (is_required && !fits(&whole))
-        } else if has(test, &["-name", "-iname"]) {
-            (is_negated && fits(base_name(name))) || (prunes && fits(top))
-        } else if has(test, &["-regex", "-iregex"]) {
-            // A regex picks by extension, or names the folder that it leaves out.
-            if is_negated || prunes { value.contains(top) } else { value.contains("\\.") && !value.contains(top) }
-        } else {
-            false
-        }
-    })
 }

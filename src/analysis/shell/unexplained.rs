@@ -44,18 +44,18 @@ impl Reader<'_> {
         if !value.text.contains(['/', '.', '~']) {
             return Vec::new();
         }
-        let environment = built_in::environment();
-        if listed(&environment.input_names, name) {
+        let lists = built_in::values();
+        if listed(&lists.input_names, name) {
             return Vec::new();
         }
-        let is_output = listed(&environment.output_names, &name.to_lowercase());
-        let is_cache = listed(&environment.cache_names, name);
+        let is_output = listed(&lists.output_names, &name.to_lowercase());
+        let is_cache = listed(&lists.cache_names, name);
         let mut found = Vec::new();
         for piece in pieces(&value.text, !name.starts_with('-')).take(MOST_PIECES) {
             for path in self.places_named_by(&value.with_text(piece)) {
                 let is_inside = self.site.in_workspace_or_temp(&path.real);
                 if is_inside || is_output || !self.is_installed_software(&path.real) {
-                    let is_foreign = !is_inside && !is_cache && !self.lies_in(&environment.cache_folders, &path.real);
+                    let is_foreign = !is_inside && !is_cache && !self.lies_in(&lists.cache_folders, &path.real);
                     found.push(PossibleAccess { cause: name.into(), path, is_foreign, may_read: true });
                 }
             }
@@ -94,19 +94,19 @@ impl Reader<'_> {
         let top = path.strip_prefix('/').and_then(|rest| rest.split_once('/')).map(|(top, _)| top);
         is_within(path, &self.site.home)
             || self.site.in_workspace_or_temp(path)
-            || self.lies_in(&built_in::environment().machine_folders, path)
+            || self.lies_in(&built_in::values().machine_folders, path)
             || top.is_some_and(|top| self.site.kind_at(TextBuf::from("/") + top) == Some(FileKind::Folder))
     }
 
     fn is_installed_software(&self, path: &Text) -> bool {
         let folder = path.rsplit_once('/').map_or(path, |(folder, _)| folder);
-        self.lies_in(&built_in::environment().software_folders, path)
+        self.lies_in(&built_in::values().software_folders, path)
             || [path, folder].iter().any(|folder| environment::is_program_folder(folder, self.site))
     }
 
     /// People keep worktrees beside the checkout, or in a folder that is named for them or for the project.
     fn is_place_for_worktree(&self, path: &Text) -> bool {
-        if self.site.in_workspace_or_temp(path) || self.lies_in(&built_in::environment().worktree_folders, path) {
+        if self.site.in_workspace_or_temp(path) || self.lies_in(&built_in::values().worktree_folders, path) {
             return true;
         }
         self.site.workspace_roots().filter_map(|root| root.rsplit_once('/')).any(|(parent, project)| {

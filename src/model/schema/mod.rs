@@ -17,7 +17,7 @@ pub use database::{DatabaseKind, DatabasePlace, DatabaseUse};
 pub use index_key::IndexKey;
 pub use lists::{ENTRY_TABLES, LISTS_TABLE, LITERAL_KEY, ListError, Lists, referenced_list};
 pub use program::{
-    Appends, Description, Environment, Operands, Prints, Role, ToolDescription, UnlistedOptions, Variant,
+    Appends, Description, Environment, Operands, Prints, Role, ToolDescription, UnlistedOptions, ValueLists, Variant,
 };
 pub use rule::{Own, RecipeScope, RuleSpec, Severity};
 pub use strings::Strings;

@@ -29,6 +29,8 @@ pub struct Description {
     pub takes_jq: bool,
     pub neutral: bool,
     pub runs_scripts: bool,
+    pub runs_packages: bool,
+    pub options_variable: Option<String>,
     pub tasks: Option<Box<Tasks>>,
     pub needs: Vec<Need>,
     /// By names joined with `|`. These subcommands need no description of their own.
@@ -89,6 +91,7 @@ pub enum Role {
     Placeholder,
     Assignment,
     Setting,
+    Override,
     Shell,
     Script,
     Code,
@@ -175,6 +178,12 @@ pub struct Environment {
     pub command_settings: Strings,
     pub harmless_settings: Strings,
     pub program_folders: Strings,
+}
+
+/// `rules/values.toml`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ValueLists {
     pub software_folders: Strings,
     pub machine_folders: Strings,
     pub cache_folders: Strings,

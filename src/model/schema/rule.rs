@@ -89,6 +89,8 @@ pub enum RecipeScope {
     Handover,
     /// It allows a task only if its recipes are plainly local.
     Local,
+    /// It goes by a task's name, and so does not ask if the task's recipes are plainly local.
+    Name,
 }
 
 /// What of a command is the project's or the command's own.
@@ -142,7 +144,7 @@ impl RuleSpec {
                 "`unless`, `itself` and `recursive` need `command` or a path",
             ),
             (
-                self.recipe.is_some() && (is_deny || !self.is_structured()),
+                self.recipe.is_some_and(|scope| (is_deny && scope != RecipeScope::Name) || !self.is_structured()),
                 "`recipe` is for an ask or allow rule with `command` or `script`",
             ),
             (!self.loss.is_empty() && !self.is_structured() && !self.is_path(), "`loss` needs `command` or a path"),

@@ -28,7 +28,8 @@ pub fn find<'a>(
     let (mut deny_inside, mut ask_inside) = (None, None);
     for candidate in context.policy.candidates(&prepared.positions, false) {
         let rule = candidate.rule;
-        let in_scope = |scope| scope == RecipeScope::Line && prepared.part.recipe.is_some();
+        let in_scope =
+            |scope| scope == RecipeScope::Name || (scope == RecipeScope::Line && prepared.part.recipe.is_some());
         if !rule.spec.recipe.is_none_or(in_scope) {
             continue;
         }
@@ -41,7 +42,10 @@ pub fn find<'a>(
         if matched == Match::Maybe {
             // A policy that hides no file of its own must not ask about every `cat "$f"` for the sake of undo's store.
             if candidate.rule_set.layer != Layer::Guard || rule.spec.read.is_empty() {
-                found.possible.get_or_insert(rule);
+                // The guard's one read rule is for copies. A policy that lets `cat "$f"` read the originals has no use for a doubt.
+                if candidate.rule_set.layer != Layer::Guard || rule.spec.read.is_empty() {
+                    found.possible.get_or_insert(rule);
+                }
             }
         } else if effect == Decision::Deny && context.protects_only_inside(rule, prepared) {
             deny_inside.get_or_insert(rule);

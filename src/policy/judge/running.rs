@@ -30,7 +30,7 @@ impl<'a> MatchContext<'a> {
             }
             // What may not stand in a recipe, such as `npm publish`, may not be started by code either.
             let applies = match rule.spec.recipe {
-                None => true,
+                None | Some(RecipeScope::Name) => true,
                 Some(RecipeScope::Line) => allow::of_part(self, &prepared, &[], true).is_none(),
                 Some(RecipeScope::Handover | RecipeScope::Local) => false,
             };
