@@ -1,6 +1,7 @@
 //! The places that `rules/confinement.toml` and programs' needs name.
 
 use std::ffi::OsString;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use crate::model::site::{Site, is_within};
@@ -18,6 +19,8 @@ enum Extent {
     Tree,
     /// The path ends in the start of the entries' names.
     Prefix,
+    /// The sockets in the tree. ssh keeps those of shared connections among its keys.
+    Sockets,
     /// All in the folder but these. rustup may add a toolchain, and nothing may change one that is installed.
     NewEntries {
         existing: Vec<OsString>,
@@ -27,8 +30,8 @@ enum Extent {
 impl Area {
     /// `None` if it starts at a variable that is unset, or at one that would take in the whole home folder.
     pub fn written(text: &str, site: &Site) -> Option<Self> {
-        let (prefix, folder) = (text.strip_suffix('*'), text.strip_suffix("/+"));
-        let plain = prefix.or(folder).unwrap_or(text);
+        let ending = ["*", "/+", "/="].into_iter().find(|ending| text.ends_with(ending)).unwrap_or_default();
+        let plain = text.strip_suffix(ending)?;
         let (first, rest) = plain.split_once('/').unwrap_or((plain, ""));
         let root = match (first, first.strip_prefix('$')) {
             ("~", _) => site.home.clone(),
@@ -39,25 +42,31 @@ impl Area {
         };
         let real = site.resolve(root, rest);
         let path = PathBuf::from(real.known().filter(|path| !is_within(&site.home, path))?);
-        let extent = match (prefix, folder) {
-            (Some(_), _) => Extent::Prefix,
-            (_, Some(_)) => {
-                Extent::NewEntries { existing: names_in(&path).filter(|name| !is_dot_file(name)).collect() }
-            }
+        let extent = match ending {
+            "*" => Extent::Prefix,
+            "/=" => Extent::Sockets,
+            "/+" => Extent::NewEntries { existing: names_in(&path).filter(|name| !is_dot_file(name)).collect() },
             _ => Extent::Tree,
         };
         Some(Self { path, extent })
     }
 
-    /// Whether its path names no file of its own, only the start of some names.
-    pub fn is_prefix(&self) -> bool {
-        self.extent == Extent::Prefix
+    /// Whether its path is that of a folder which is to take files.
+    pub fn is_folder(&self) -> bool {
+        matches!(self.extent, Extent::Tree | Extent::NewEntries { .. })
+    }
+
+    pub fn is_for_sockets(&self) -> bool {
+        self.extent == Extent::Sockets
     }
 
     pub fn holds(&self, path: &Path) -> bool {
         match &self.extent {
             Extent::Tree => path.starts_with(&self.path),
             Extent::Prefix => path.as_os_str().as_encoded_bytes().starts_with(self.path.as_os_str().as_encoded_bytes()),
+            Extent::Sockets => {
+                path.starts_with(&self.path) && path.symlink_metadata().is_ok_and(|it| it.file_type().is_socket())
+            }
             Extent::NewEntries { existing } => {
                 path.strip_prefix(&self.path).is_ok_and(|rest| match rest.iter().next() {
                     Some(entry) => !existing.iter().any(|name| name == entry),
@@ -75,9 +84,12 @@ impl Area {
 
     /// The paths that the kernel needs a rule for. It cannot tell new entries from old ones, so the referee does.
     pub fn roots(&self) -> Vec<PathBuf> {
-        match self.path.parent().filter(|_| self.is_prefix()) {
-            Some(folder) => names_in(folder).map(|name| folder.join(name)).filter(|path| self.holds(path)).collect(),
-            None => vec![self.path.clone()],
+        match (&self.extent, self.path.parent()) {
+            (Extent::Sockets, _) => Vec::new(),
+            (Extent::Prefix, Some(folder)) => {
+                names_in(folder).map(|name| folder.join(name)).filter(|path| self.holds(path)).collect()
+            }
+            _ => vec![self.path.clone()],
         }
     }
 }

@@ -29,10 +29,12 @@ pub(super) fn compile(call: &Call, evaluation: &Evaluation, level: Level, allowa
     let state = real(&folders::state()?, &call.site);
     // The kernel holds a whole command alike. Where some of it may write anywhere, the supervisor alone holds the rest.
     let writes_anywhere = has_unconfined_part || evaluation.policy.fallback == Fallback::Allow;
+    let for_sockets = allowances.described_writes.iter().filter(|area| area.is_for_sockets());
     let mut profile = Profile {
         level,
         has_several_levels: level == Level::Sealed || has_unconfined_part,
         writable: if writes_anywhere { vec!["/".into()] } else { writable(&context, allowances) },
+        socket_folders: for_sockets.map(|area| area.path.clone()).collect(),
         hidden: vec![state.clone()],
         revealed: allowances.reads.clone(),
         own_folder: state.join("spare"),
@@ -67,8 +69,8 @@ fn writable(context: &MatchContext, allowances: &Allowances) -> Vec<PathBuf> {
 /// Only a supervisor can make a cache when it is first used, and only a few in one command. Otherwise those that the
 /// request's programs need are made now.
 fn make_missing_caches(allowances: &Allowances, site: &Site) {
-    // A folder among keys, such as ~/.ssh/sockets, is used only if the user has made it.
-    let is_cache = |area: &&Area| !area.is_prefix() && !places::any_holds(&allowances.described_reads, &area.path);
+    // A folder of logins, such as ~/.azure, is of no use unless the user has made it.
+    let is_cache = |area: &&Area| area.is_folder() && !places::any_holds(&allowances.described_reads, &area.path);
     let needed = allowances.described_writes.iter().filter(is_cache).map(|area| area.path.as_path());
     let mut missing: Vec<&Path> = needed.filter(|path| !path.exists()).collect();
     let general = Area::written("~/.cache", site);

@@ -39,6 +39,8 @@ pub struct Profile {
     pub has_several_levels: bool,
     /// The trees and files that may be changed. Some may not exist yet.
     pub writable: Vec<PathBuf>,
+    /// The trees in which sockets may be made, and nothing else.
+    pub socket_folders: Vec<PathBuf>,
     /// The trees and files that may not be read.
     pub hidden: Vec<PathBuf>,
     /// What may be read although it lies in a hidden tree.

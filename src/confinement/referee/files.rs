@@ -7,7 +7,7 @@ use std::path::Path;
 use super::PolicyReferee;
 use super::notes::Stop;
 use crate::base::wildcard;
-use crate::confinement::places;
+use crate::confinement::places::{self, Area};
 use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, FileAccess, FilePath, Part, Scrutiny};
@@ -121,6 +121,14 @@ impl PolicyReferee<'_> {
 
     /// By its second name a file could be changed or read, so the first must allow both.
     pub(super) fn link(&mut self, actor: &Actor, from: &Path, to: &Path) -> Result<(), Stop> {
+        // ssh makes a socket under one name, and links it to its real one beside that.
+        let is_needed_socket = |area: &Area| area.is_for_sockets() && area.holds(from);
+        if actor.level == Level::Work
+            && from.parent() == to.parent()
+            && self.allowances.described_writes.iter().any(is_needed_socket)
+        {
+            return Ok(());
+        }
         // The kernel refuses a link from outside, and programs such as `git clone` and pnpm then copy.
         if self.zone_of(from) != Zone::Outside {
             self.check(actor, from, Change::Write)?;

@@ -67,6 +67,9 @@ impl Rules {
                 boundary.writable.push(path.clone());
             }
         }
+        for folder in profile.socket_folders.iter().filter_map(|path| name(path)) {
+            self.grant(folder, AccessFs::MakeSock.into())?;
+        }
         self.grant_standard_streams();
         if with_spares {
             boundary.spares = self.grant_spares(&profile.own_folder)?;
