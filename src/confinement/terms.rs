@@ -69,8 +69,9 @@ impl Terms {
             && (!asks_for_extras
                 || of_command().any(|judged| judged.ruling.decision == Decision::Ask)
                 || analysis.requested.extras.contains(&Extra::Unconfined));
-        let cannot_be_confined = analysis.parts.iter().any(|part| match &part.action {
-            Action::Run(invocation) if part.scrutiny == Scrutiny::Full && !analysis.requested.covers(part) => {
+        // A part with no level only prints, as `sudo --version` does. That must not free the code beside it.
+        let cannot_be_confined = of_command().any(|judged| match &judged.part.action {
+            Action::Run(invocation) if judged.part.scrutiny == Scrutiny::Full && judged.ruling.confine.is_some() => {
                 needs_of(invocation, catalog).contains(&&Need::Unconfined)
             }
             _ => false,
