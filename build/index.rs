@@ -18,6 +18,7 @@ pub fn keys(rule: &RuleSpec) -> Vec<IndexKey<'_>> {
         (IndexKey::SetsVariable, !rule.sets.is_empty()),
         (IndexKey::IsFed, !rule.fed_by.is_empty()),
         (IndexKey::RunsOutput, !rule.code_from.is_empty()),
+        (IndexKey::ComputedWords, rule.computed_words),
         (IndexKey::Call, names_tools && !covers_shell && !rule.is_path()),
     ];
     let keys: Vec<_> = kinds.into_iter().filter(|(_, applies)| *applies).map(|(key, _)| key).collect();

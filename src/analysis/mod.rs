@@ -4,7 +4,7 @@ mod budget;
 mod databases;
 mod file_view;
 pub mod git;
-mod needs;
+pub mod needs;
 pub mod own_programs;
 pub mod programs;
 pub mod reach;

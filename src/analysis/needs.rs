@@ -7,14 +7,16 @@ use std::ops::Range;
 use super::programs::Catalog;
 use super::shell::{self, Author};
 use crate::model::analysis::{Extra, Requested};
-use crate::model::parts::{Access, Action, FileAccess, FilePath, Part, Scrutiny};
+use crate::model::parts::{Access, Action, FileAccess, FilePath, Invocation, Part, Scrutiny};
 use crate::model::schema::Need;
 use crate::model::site::{Links, Site};
 
 const MARK: &str = "vetsh-needs:";
 const MOST_LINES: usize = 64;
 /// The command as which rules see the line `network`.
-const NETWORK: [&str; 2] = ["vetsh-needs", "network"];
+pub const NETWORK: [&str; 2] = ["vetsh-needs", "network"];
+/// Why the line `unconfined` goes to a person.
+pub const UNCONFINED: &str = "the command asks to run unconfined";
 
 /// What the lines ask for, and their parts.
 pub fn read(command: &str, site: &Site, catalog: &Catalog) -> (Requested, Vec<Part>) {
@@ -66,11 +68,25 @@ fn meaning(need: Need, site: &Site, catalog: &Catalog) -> (Option<Extra>, Vec<(S
         Need::Network => {
             (Some(Extra::Network), actions(shell::parts_of_argv(&NETWORK.join(" "), &NETWORK, site, catalog)))
         }
-        Need::Run(text) => {
-            (shlex::split(&text).map(Extra::Run), actions(shell::parts(&text, &[], site, catalog, Author::Model)))
-        }
-        Need::Unconfined => (Some(Extra::Unconfined), unknown("the command asks to run unconfined")),
+        // The parts come from the same words that will be let through, so that a rule sees just what is asked for.
+        Need::Run(text) => match plain_words(&text, site, catalog) {
+            Some(words) => {
+                let argv: Vec<&str> = words.iter().map(String::as_str).collect();
+                let parts = actions(shell::parts_of_argv(&text, &argv, site, catalog));
+                (Some(Extra::Run(words)), parts)
+            }
+            None => (None, unknown("`run` takes one program and its arguments, with nothing for a shell to expand")),
+        },
+        Need::Unconfined => (Some(Extra::Unconfined), unknown(UNCONFINED)),
     }
+}
+
+/// The words of `text`, if it is one command that a shell would start with just those.
+fn plain_words(text: &str, site: &Site, catalog: &Catalog) -> Option<Vec<String>> {
+    let words = shlex::split(text)?;
+    let parts = shell::parts(text, &[], site, catalog, Author::Model);
+    let Action::Run(first) = &parts.first()?.action else { return None };
+    first.words.iter().map(|word| word.known()).eq(words.iter().map(|word| Some(word.as_str()))).then_some(words)
 }
 
 /// Drops the positions of other parts, which do not hold once these stand among the command's.
@@ -91,4 +107,27 @@ fn place(written: &str, site: &Site) -> FilePath {
         .find_map(|home| path.strip_prefix(home).filter(|rest| rest.is_empty() || rest.starts_with('/')));
     let (base, relative) = in_home.map_or((&site.cwd, path), |rest| (&site.home, rest.trim_start_matches('/')));
     FilePath::new(site.disk(), base, relative, true, &Links::new())
+}
+
+/// The needs in the descriptions of a command's program and of each of its subcommands.
+pub fn needs_of<'a>(invocation: &Invocation, catalog: &'a Catalog) -> Vec<&'a Need> {
+    let mut name = invocation.program.encoded().to_owned();
+    let mut needs = Vec::new();
+    if let Some((_, description)) = catalog.find(&name) {
+        needs.extend(&description.needs);
+        // In `npm --loglevel warn ci`, either word could be the subcommand.
+        let doubtful = invocation.operands.iter().take_while(|operand| operand.may_be_value).count();
+        let is_given = |name: &str| invocation.operands.iter().take(doubtful + 1).any(|operand| operand.text == name);
+        let of_subcommand = description.subcommand_needs.iter().filter(|(names, _)| names.split('|').any(is_given));
+        needs.extend(of_subcommand.flat_map(|(_, needs)| needs));
+    }
+    for operand in &invocation.operands {
+        name.push(' ');
+        if !catalog.continues(&name) {
+            break;
+        }
+        name.push_str(operand.text.encoded());
+        needs.extend(catalog.find(&name).into_iter().flat_map(|(_, description)| &description.needs));
+    }
+    needs
 }

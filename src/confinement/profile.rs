@@ -11,8 +11,9 @@ use super::referee::file_part;
 use super::terms::Allowances;
 use crate::base::folders;
 use crate::call::{Call, Evaluation};
+use crate::model::built_in;
 use crate::model::decision::Decision;
-use crate::model::parts::Access;
+use crate::model::parts::{Access, Invocation};
 use crate::model::schema::Level;
 use crate::model::site::Site;
 use crate::policy::{Fallback, MatchContext};
@@ -30,7 +31,9 @@ pub(super) fn compile(call: &Call, evaluation: &Evaluation, level: Level, allowa
     // The kernel holds a whole command alike. Where some of it may write anywhere, the supervisor alone holds the rest.
     let writes_anywhere = has_unconfined_part || evaluation.policy.fallback == Fallback::Allow;
     let for_sockets = allowances.described_writes.iter().filter(|area| area.is_for_sockets());
+    let is_finder = |run: &Invocation| built_in::confinement().process_finders.strs().any(|name| run.program == name);
     let mut profile = Profile {
+        finds_processes: level == Level::Sealed && evaluation.analysis.invocations().any(is_finder),
         level,
         has_several_levels: level == Level::Sealed || has_unconfined_part,
         writable: if writes_anywhere { vec!["/".into()] } else { writable(&context, allowances) },
@@ -53,7 +56,6 @@ fn writable(context: &MatchContext, allowances: &Allowances) -> Vec<PathBuf> {
     roots.extend(site.temp_roots().map(PathBuf::from));
     // A process sets its own name, priority and user map here. The referee keeps it from the kernel's settings.
     roots.push("/proc".into());
-    make_missing_caches(allowances, site);
     let areas = [&allowances.caches, &allowances.devices, &allowances.described_writes];
     roots.extend(areas.into_iter().flatten().flat_map(Area::roots));
 
@@ -68,7 +70,7 @@ fn writable(context: &MatchContext, allowances: &Allowances) -> Vec<PathBuf> {
 
 /// Only a supervisor can make a cache when it is first used, and only a few in one command. Otherwise those that the
 /// request's programs need are made now.
-fn make_missing_caches(allowances: &Allowances, site: &Site) {
+pub(super) fn make_missing_caches(allowances: &Allowances, site: &Site) {
     // A folder of logins, such as ~/.azure, is of no use unless the user has made it.
     let is_cache = |area: &&Area| area.is_folder() && !places::any_holds(&allowances.described_reads, &area.path);
     let needed = allowances.described_writes.iter().filter(is_cache).map(|area| area.path.as_path());

@@ -6,12 +6,13 @@ use anyhow::Result;
 
 use super::places::{self, Area};
 use super::{daemons, profile, signing};
+use crate::analysis::needs::needs_of;
 use crate::analysis::programs::Catalog;
 use crate::call::{Call, Evaluation};
 use crate::model::analysis::{Analysis, Extra};
 use crate::model::built_in;
 use crate::model::decision::Decision;
-use crate::model::parts::{Access, Action, Invocation, Scrutiny};
+use crate::model::parts::{Access, Action};
 use crate::model::schema::{Level, Need};
 use crate::model::site::Site;
 use crate::policy::Verdict;
@@ -43,8 +44,17 @@ pub(super) struct Allowances {
 impl Terms {
     /// The terms for a request that is to run. `None` if it runs unconfined.
     pub fn of(call: &Call, evaluation: &Evaluation) -> Result<Option<Self>> {
+        let terms = Self::preview(call, evaluation)?;
+        if let Some(terms) = &terms {
+            profile::make_missing_caches(&terms.allowances, &call.site);
+        }
+        Ok(terms)
+    }
+
+    /// Like [`Self::of`], but nothing on the disk is made ready for it.
+    pub fn preview(call: &Call, evaluation: &Evaluation) -> Result<Option<Self>> {
         let Evaluation { analysis, verdict, policy, .. } = evaluation;
-        let level = Self::level(analysis, verdict, &call.site, &policy.catalog);
+        let level = policy.level(analysis, verdict, &call.site);
         if level == Level::None {
             return Ok(None);
         }
@@ -53,32 +63,14 @@ impl Terms {
         Ok(Some(Self { profile, variables: daemons::variables(analysis, &call.site), allowances }))
     }
 
-    /// The level at which a request runs once it is let through: the strictest among its parts.
-    pub fn level(analysis: &Analysis, verdict: &Verdict, site: &Site, catalog: &Catalog) -> Level {
-        let of_command = || verdict.parts.iter().filter(|judged| !analysis.requested.covers(&judged.part));
-        let strictest = of_command().filter_map(|judged| judged.ruling.confine).max().unwrap_or(Level::None);
-        if strictest == Level::None || verdict.decision() == Decision::Deny {
-            return Level::None;
-        }
-        // What a person approves runs as it would under bash, unless all that they approved is a `# vetsh-needs:` line.
-        let asks_for_extras = verdict
-            .parts
-            .iter()
-            .any(|judged| judged.ruling == verdict.ruling && analysis.requested.covers(&judged.part));
-        let is_approved = verdict.decision() == Decision::Ask
-            && (!asks_for_extras
-                || of_command().any(|judged| judged.ruling.decision == Decision::Ask)
-                || analysis.requested.extras.contains(&Extra::Unconfined));
-        // A part with no level only prints, as `sudo --version` does. That must not free the code beside it.
-        let cannot_be_confined = of_command().any(|judged| match &judged.part.action {
-            Action::Run(invocation) if judged.part.scrutiny == Scrutiny::Full && judged.ruling.confine.is_some() => {
-                needs_of(invocation, catalog).contains(&&Need::Unconfined)
-            }
-            _ => false,
-        });
-        // Sealed code passes only because it is sealed, so no program beside it lifts the seal.
-        let is_freed = is_approved || (cannot_be_confined && strictest == Level::Work);
-        if is_freed { Level::None } else { site.confinability.level_for(strictest) }
+    /// Whether its sealed code may connect to anything.
+    pub fn has_network(&self) -> bool {
+        self.allowances.network
+    }
+
+    /// The commands that its code may start whatever the rules say.
+    pub fn commands(&self) -> &[Vec<String>] {
+        &self.allowances.commands
     }
 }
 
@@ -129,27 +121,4 @@ impl Allowances {
         }
         allowances
     }
-}
-
-/// The needs in the descriptions of a command's program and of each of its subcommands.
-pub(super) fn needs_of<'a>(invocation: &Invocation, catalog: &'a Catalog) -> Vec<&'a Need> {
-    let mut name = invocation.program.encoded().to_owned();
-    let mut needs = Vec::new();
-    if let Some((_, description)) = catalog.find(&name) {
-        needs.extend(&description.needs);
-        // In `npm --loglevel warn ci`, either word could be the subcommand.
-        let doubtful = invocation.operands.iter().take_while(|operand| operand.may_be_value).count();
-        let is_given = |name: &str| invocation.operands.iter().take(doubtful + 1).any(|operand| operand.text == name);
-        let of_subcommand = description.subcommand_needs.iter().filter(|(names, _)| names.split('|').any(is_given));
-        needs.extend(of_subcommand.flat_map(|(_, needs)| needs));
-    }
-    for operand in &invocation.operands {
-        name.push(' ');
-        if !catalog.continues(&name) {
-            break;
-        }
-        name.push_str(operand.text.encoded());
-        needs.extend(catalog.find(&name).into_iter().flat_map(|(_, description)| &description.needs));
-    }
-    needs
 }

@@ -20,7 +20,8 @@ impl Transcript {
         let cwd = text(line, "/cwd").map(PathBuf::from);
         self.start = self.start.take().or(cwd.clone());
         let call = |block: &Value| {
-            let place = Place { cwd: cwd.clone().or(self.start.clone())?, start: self.start.clone()? };
+            let place =
+                Place { cwd: cwd.clone().or(self.start.clone())?, start: self.start.clone()?, is_wrapped: false };
             let request = request(text(block, "/name")?, block.get("input")?)?;
             Some(Past { id: text(block, "/id").unwrap_or_default().into(), request, place, logged: None })
         };

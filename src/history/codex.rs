@@ -27,7 +27,7 @@ impl Rollout {
     pub fn call(&mut self, line: &Value, payload: &Value) -> Result<Option<Past>, Unreadable> {
         if let (Some("session_meta" | "turn_context"), Some(cwd)) = (text(line, "/type"), text(payload, "/cwd")) {
             let start = self.place.take().map_or(cwd.into(), |place| place.start);
-            self.place = Some(Place { cwd: cwd.into(), start });
+            self.place = Some(Place { cwd: cwd.into(), start, is_wrapped: false });
         }
         let item = payload.get("item").filter(|_| text(payload, "/type") == Some("item_completed")).unwrap_or(payload);
         let call = match text(item, "/type").unwrap_or_default() {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Logged, Past, Place};
-use crate::audit::{Event, ToolRequest};
+use crate::audit::{Event, Mode, ToolRequest};
 
 /// Requests whose verdict has not come yet.
 #[derive(Default)]
@@ -22,7 +22,9 @@ impl Opened {
                 let request = logged.request();
                 let is_masked = request.fingerprint() != verdict.fingerprint;
                 // An agent that starts at the root has no workspace.
-                let place = Place { cwd: logged.cwd.into(), start: logged.workspace.as_deref().unwrap_or("/").into() };
+                let start = logged.workspace.as_deref().unwrap_or("/").into();
+                let is_wrapped = logged.mode == Mode::Wrapper && !logged.nested;
+                let place = Place { cwd: logged.cwd.into(), start, is_wrapped };
                 let logged = Some(Logged { verdict: verdict.effect, is_nested: logged.nested, is_masked });
                 Some(Past { id, request, place, logged })
             }

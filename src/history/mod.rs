@@ -16,10 +16,12 @@ use anyhow::Result;
 
 pub use input::{Input, Skipped};
 
+use crate::confinement;
 use crate::model::decision::Decision;
 use crate::model::request::Request;
-use crate::model::site::Site;
+use crate::model::site::{Confinability, Site};
 use crate::policy::{JudgingMode, Policy, Verdict};
+use crate::settings::Settings;
 
 /// Enough for sessions that run side by side, without holding a policy for every folder ever visited.
 const MOST_PLACES: usize = 256;
@@ -38,6 +40,8 @@ pub struct Place {
     pub cwd: PathBuf,
     /// Where the agent started.
     pub start: PathBuf,
+    /// The request came straight to the wrapper, which can confine it.
+    pub is_wrapped: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +55,7 @@ pub struct Logged {
 /// One policy, under the layers of each place where it is tried.
 pub struct PastJudge {
     name: String,
+    in_wrapper: Confinability,
     places: HashMap<Place, (Policy, Site)>,
 }
 
@@ -58,7 +63,8 @@ impl PastJudge {
     /// Fails at once for a policy that cannot be loaded, even if there turns out to be nothing to judge.
     pub fn new(name: &str) -> Result<Self> {
         Policy::load(name, &Site::imaginary())?;
-        Ok(Self { name: name.into(), places: HashMap::new() })
+        let in_wrapper = confinement::in_wrapper(&Settings::load()?);
+        Ok(Self { name: name.into(), in_wrapper, places: HashMap::new() })
     }
 
     fn at(&mut self, place: &Place) -> Result<&mut (Policy, Site)> {
@@ -68,7 +74,9 @@ impl PastJudge {
         Ok(match self.places.entry(place.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let site = Site::new(&place.cwd, &place.start)?;
+                let mut site = Site::new(&place.cwd, &place.start)?;
+                site.confinability =
+                    if place.is_wrapped { self.in_wrapper } else { Confinability::unavailable(self.in_wrapper.choice) };
                 new.insert((Policy::load(&self.name, &site)?, site))
             }
         })

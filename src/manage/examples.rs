@@ -14,9 +14,12 @@ use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::{Request, SHELL};
 use crate::model::schema::DatabasePlace;
-use crate::model::schema::{RuleSpec, Strings};
-use crate::model::site::{self, Committed, DESCRIBED_HOME, DESCRIBED_WORKSPACE, Described, DescribedDisk, Site};
-use crate::policy::{Policy, Rule, Rules};
+use crate::model::schema::{Level, RuleSpec, Strings};
+use crate::model::site::{
+    self, Committed, Confinability, ConfinementChoice, DESCRIBED_HOME, DESCRIBED_WORKSPACE, Described, DescribedDisk,
+    Site, Strength,
+};
+use crate::policy::{JudgingMode, Policy, Rule, Rules};
 
 const VERSION: u32 = 1;
 
@@ -51,6 +54,15 @@ struct Cases {
     committed: BTreeMap<String, String>,
     branch: Option<String>,
     env: BTreeMap<String, String>,
+    /// The commands come through the wrapper, on a machine that has all of confinement. Otherwise there is none.
+    #[serde(alias = "can-confine")]
+    can_confine: bool,
+    /// The setting of that name.
+    confinement: ConfinementChoice,
+    /// These are allowed, and run at that level.
+    sealed: Strings,
+    work: Strings,
+    unconfined: Strings,
     allow: Strings,
     ask: Strings,
     deny: Strings,
@@ -154,6 +166,9 @@ pub fn check_file(document: Document, active: &Policy, tally: &mut Tally) -> Res
             _ if cases.expectations().next().is_none() => {
                 return Err(document.error(span, "these cases expect nothing"));
             }
+            _ if !cases.can_confine && cases.expectations().any(|(_, _, level)| level.is_some()) => {
+                return Err(document.error(span, "`sealed`, `work` and `unconfined` need `can_confine = true`"));
+            }
             (Some(text), None) => Some(Policy::from_document(Document { name: place.clone(), text: text.clone() })?),
             (None, Some(name)) => Some(Policy::seen_from(folder, name).with_context(|| place.clone())?),
             (None, None) => None,
@@ -165,16 +180,19 @@ pub fn check_file(document: Document, active: &Policy, tally: &mut Tally) -> Res
 }
 
 impl Cases {
-    /// Each command or call, with the decisions that it may get.
-    fn expectations(&self) -> impl Iterator<Item = (&str, &'static [Decision])> {
-        let lists: [(_, &[Decision]); 5] = [
-            (&self.allow, &[Decision::Allow]),
-            (&self.ask, &[Decision::Ask]),
-            (&self.deny, &[Decision::Deny]),
-            (&self.not_allow, &[Decision::Ask, Decision::Deny]),
-            (&self.not_deny, &[Decision::Allow, Decision::Ask]),
+    /// Each command or call, with the decisions that it may get, and its level if that matters.
+    fn expectations(&self) -> impl Iterator<Item = (&str, &'static [Decision], Option<Level>)> {
+        let lists: [(_, &[Decision], _); 8] = [
+            (&self.allow, &[Decision::Allow], None),
+            (&self.ask, &[Decision::Ask], None),
+            (&self.deny, &[Decision::Deny], None),
+            (&self.not_allow, &[Decision::Ask, Decision::Deny], None),
+            (&self.not_deny, &[Decision::Allow, Decision::Ask], None),
+            (&self.sealed, &[Decision::Allow], Some(Level::Sealed)),
+            (&self.work, &[Decision::Allow], Some(Level::Work)),
+            (&self.unconfined, &[Decision::Allow], Some(Level::None)),
         ];
-        lists.into_iter().flat_map(|(texts, expected)| texts.strs().map(move |text| (text, expected)))
+        lists.into_iter().flat_map(|(texts, expected, level)| texts.strs().map(move |text| (text, expected, level)))
     }
 
     fn site(&self) -> Site {
@@ -197,17 +215,29 @@ impl Cases {
             };
             disk.add(absolute.encoded(), entry);
         }
-        Site::described(disk, self.env.clone())
+        let mut site = Site::described(disk, self.env.clone());
+        site.confinability = match self.can_confine {
+            true => Confinability { choice: self.confinement, probe: || Strength::Full },
+            false => Confinability::unavailable(self.confinement),
+        };
+        site
     }
 
     fn check(&self, policy: &Policy, place: &str, tally: &mut Tally) {
         let site = self.site();
-        for (text, expected) in self.expectations() {
+        for (text, expected, wanted_level) in self.expectations() {
             let request = match (&self.tool, &self.server) {
                 (None, None) => Request::shell(text),
                 (tool, server) => call(policy, tool.as_deref(), server.as_deref(), None, text),
             };
-            let ruling = policy.judge(&request, &site).ruling;
+            let analysis = policy.analyse(&request, &site);
+            let verdict = policy.judge_analysis(&analysis, &request, &site, JudgingMode::Direct);
+            let (ruling, level) = (&verdict.ruling, policy.level(&analysis, &verdict, &site));
+            if let Some(wanted) = wanted_level.filter(|wanted| *wanted != level && ruling.decision == Decision::Allow) {
+                let (wanted, level, rule) = (wanted.name(), level.name(), &ruling.rule);
+                tally.failures.push(format!("{place}: expected the level {wanted}, got {level} ({rule}): `{text}`"));
+                continue;
+            }
             tally.record(expected.contains(&ruling.decision), || {
                 let expected = expected.iter().map(|decision| decision.name()).collect::<Vec<_>>().join(" or ");
                 format!("{place}: expected {expected}, got {} ({}): `{text}`", ruling.decision, ruling.rule)

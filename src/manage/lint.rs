@@ -113,7 +113,7 @@ fn idle_or_wide_allow(policy: &Policy, rule: &Rule, key: &str, pattern: &str) ->
     if is_command && ["starts_with", "contains"].contains(&key) && count_commands(policy, pattern) > 1 {
         return Some("holds several commands, and each is judged alone; give each its own pattern".into());
     }
-    if is_on_shell(rule) && is_wide(rule, key, pattern) {
+    if is_on_shell(rule) && !rule.seals() && is_wide(rule, key, pattern) {
         return Some("can run anything, so this allow is as wide as allowing every command".into());
     }
     let samples = samples(policy, rule, key, pattern);

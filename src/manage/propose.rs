@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::breadth;
 use super::edit::{conflict, rule_text};
 use crate::analysis::programs::Catalog;
-use crate::analysis::tools;
+use crate::analysis::{needs, tools};
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, FileAccess, Invocation, Part};
 use crate::model::request::Request;
@@ -69,7 +69,9 @@ pub fn needs_rule(JudgedPart { part, ruling }: &JudgedPart, site: &Site) -> bool
         let is_inside = !file.path.real.is_computed() && site.in_workspace_or_temp(&file.path.real);
         ruling.basis == Basis::Default && file.writer.is_some() && file.access != Access::Read && is_inside
     };
-    ruling.decision != Decision::Allow && !matches!(&part.action, Action::File(file) if is_covered(file))
+    // Once the rest has its rules, what rests on a seal is sealed again.
+    let passes = ruling.decision == Decision::Allow || ruling.rests_on_seal;
+    !passes && !matches!(&part.action, Action::File(file) if is_covered(file))
 }
 
 pub fn for_part(policy: &Policy, request: &Request, site: &Site, judged: &JudgedPart) -> Result<Proposal, String> {
@@ -78,6 +80,9 @@ pub fn for_part(policy: &Policy, request: &Request, site: &Site, judged: &Judged
         (Basis::Rule, _) => return Err(outranked(&ruling.rule)),
         (Basis::Doubt, _) | (_, Action::Unknown(_)) => {
             return Err("The text does not show what would run, so no rule can vouch for it.".into());
+        }
+        (_, Action::Run(invocation)) if invocation.words == needs::NETWORK => {
+            return Err("A rule would give the network to all sealed code that asks for it.".into());
         }
         (_, Action::Run(invocation)) => for_command(invocation, &part.typed, &policy.catalog),
         (_, Action::File(file)) => for_file(file, request, site, &policy.catalog).into_iter().collect(),

@@ -147,10 +147,14 @@ pub struct Invocation {
     pub database: Option<Database>,
     /// Every process that it names is a job of this shell, as in `kill %1 $!`.
     pub names_only_own_jobs: bool,
+    /// It runs code in another language that stands in its words or comes on its input, and that vetsh does not read.
+    pub runs_inline_code: bool,
     /// A computed word stands where an option could.
     pub open_flags: bool,
     /// Why only an `exact` pattern can allow it, such as an option that runs code which vetsh cannot follow.
     pub caveat: Option<String>,
+    /// The caveat is only that a word is computed or that inline code cannot be read, which a seal makes up for.
+    pub seal_covers_caveat: bool,
     /// The caveat is a wrapper's, so the `exact` pattern must hold the wrappers too.
     pub has_doubtful_wrapper: bool,
     /// Why only a pattern that spells out its assignments can allow it, as for `LD_PRELOAD=x ls`.
@@ -231,6 +235,17 @@ impl Part {
             Action::File(file) => file.access.name(),
             Action::Call => "call",
             Action::Unknown(_) => "unknown",
+        }
+    }
+
+    /// Whether only running could tell one of a command's words, its directory, or a file's path.
+    pub fn has_computed_word(&self) -> bool {
+        match &self.action {
+            Action::Run(invocation) => {
+                invocation.words.iter().chain(&invocation.directories).any(|it| it.is_computed())
+            }
+            Action::File(file) => file.path.real.is_computed(),
+            Action::Call | Action::Unknown(_) => false,
         }
     }
 

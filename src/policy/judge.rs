@@ -1,15 +1,18 @@
 //! From an analysis to its verdict. [`Judge::rule_on`] is the precedence of `docs/policies.md`, step by step.
 
 mod allow;
+mod computed;
 mod levels;
 mod mode;
 mod overall;
 mod possible;
 mod reach;
 mod recipes;
+mod request_level;
 mod restrict;
 mod running;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use mode::JudgingMode;
@@ -17,10 +20,10 @@ pub use running::Objection;
 
 use super::matching::{MatchContext, PreparedPart, caveat};
 use super::{Basis, Fallback, JudgedPart, Layer, Policy, Rule, Ruling, Verdict};
-use crate::analysis;
+use crate::analysis::{self, needs};
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
-use crate::model::parts::{Part, Scrutiny};
+use crate::model::parts::{Action, Part, Scrutiny};
 use crate::model::request::Request;
 use crate::model::schema::RecipeScope;
 use crate::model::site::Site;
@@ -44,9 +47,11 @@ impl Policy {
     /// The verdict on `request`, whose analysis under this policy is `analysis`.
     pub fn judge_analysis(&self, analysis: &Analysis, request: &Request, site: &Site, mode: JudgingMode) -> Verdict {
         let verdict = Judge::new(MatchContext::new(self, request, site), analysis, mode).verdict();
-        self.with_managed_only_verdict(verdict, |managed| {
+        let mut verdict = self.with_managed_only_verdict(verdict, |managed| {
             managed.judge_analysis(&managed.analyse(request, site), request, site, mode)
-        })
+        });
+        request_level::ask_about_unsealed_parts(analysis, &mut verdict);
+        verdict
     }
 }
 
@@ -60,6 +65,7 @@ struct Judge<'a> {
     /// The rulings so far, one for each part of the analysis.
     rulings: Vec<Option<Ruling>>,
     walks: reach::Walks,
+    is_confinable: OnceCell<bool>,
 }
 
 impl<'a> Judge<'a> {
@@ -73,6 +79,7 @@ impl<'a> Judge<'a> {
             whole_request_allow,
             rulings: Vec::with_capacity(analysis.parts.len()),
             walks: reach::Walks::default(),
+            is_confinable: OnceCell::new(),
         }
     }
 
@@ -122,6 +129,7 @@ impl<'a> Judge<'a> {
         if !mode.needs_allow_rules() {
             return None;
         }
+        let is_walk_in_doubt = reached.is_some();
         let doubt = restrictions.doubt_about(part).or(reached);
         if part.scrutiny == Scrutiny::Covered && doubt.is_none() {
             return None;
@@ -136,14 +144,24 @@ impl<'a> Judge<'a> {
 
         // The defaults `allow-all` and `deny-all` go straight to 6.
         if !policy.default_overrides_rules() {
+            // No rule answers for `# vetsh-needs: unconfined`, or for such a line that cannot be read.
+            if let Action::Unknown(reason) = &part.action
+                && self.analysis.requested.covers(part)
+            {
+                let name = if reason == needs::UNCONFINED { "unconfined" } else { "bad-need" };
+                return Some(Ruling::by_doubt(name, reason.clone()));
+            }
+
             // 3. An `exact` allow equals the whole command, or the tool has an allow with `all = true`.
             if let Some(allowed) = &self.whole_request_allow {
                 return Some(allowed.clone());
             }
 
-            // 4. There is doubt.
+            // 4. There is doubt, and no seal covers it.
+            let with_computed_words = || computed::allow(&self.context, prepared, &restrictions.possible);
             if doubt.is_some() {
-                return doubt;
+                let sealed = if is_walk_in_doubt { None } else { with_computed_words() };
+                return sealed.filter(|_| self.will_be_sealed(part)).or(doubt);
             }
 
             // 5. An allow rule matches.
@@ -155,13 +173,23 @@ impl<'a> Judge<'a> {
             {
                 return Some(allowed);
             }
-            if let Some(allowed) = levels::allow_sealed(&self.context, prepared) {
-                return Some(allowed);
+            let mut sealed = levels::allow_sealed(&self.context, prepared);
+            if sealed.is_none() && policy.fallback != Fallback::Allow {
+                sealed = with_computed_words();
+            }
+            if sealed.is_some() && self.will_be_sealed(part) {
+                return sealed;
             }
         }
 
         // 6. The default.
         Some(Ruling::by_default(policy.fallback.decision(), caveat(part).or(objection)))
+    }
+
+    /// What a `# vetsh-needs: run` line names is let out of the seal, and a request with `sudo` in it cannot work sealed.
+    fn will_be_sealed(&self, part: &Part) -> bool {
+        let is_confinable = || !self.analysis.parts.iter().any(|other| self.context.policy.cannot_confine(other));
+        !self.analysis.requested.covers(part) && *self.is_confinable.get_or_init(is_confinable)
     }
 
     /// In a recipe, an `exact` allow for the task lifts every ask. A rule on recipes alone also gives way to any allow for

@@ -63,6 +63,7 @@ impl Policy {
     pub fn rule_matches(&self, rule: &Rule, request: &Request, site: &Site) -> bool {
         let context = MatchContext::new(self, request, site);
         let matches = |part: &Part| match rule.effect {
+            Decision::Allow if rule.spec.computed_words => part.has_computed_word(),
             Decision::Allow => part.scrutiny == Scrutiny::Full && context.allows(rule, &PreparedPart::new(part)),
             Decision::Ask | Decision::Deny => context.restricts(rule, &PreparedPart::new(part)) == Match::Yes,
         };
@@ -107,10 +108,12 @@ impl<'a> MatchContext<'a> {
     pub fn allows(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
         match (&rule.matcher, &prepared.part.action) {
             _ if !self.is_about(rule) || !has_wanted_loss(rule, prepared.part) => false,
+            (_, Action::Run(invocation)) if rule.seals() && runs_code_in_shell(invocation) => false,
             (_, Action::Call) => rule.matches_call(self.request, &self.policy.catalog),
             (Matcher::Path(paths), Action::File(file)) => paths.allows(file, self.site),
             (Matcher::Structured(structured), Action::Run(invocation)) => {
-                (caveat(prepared.part).is_none() || sets_only(rule, invocation))
+                let is_sealed_off = rule.seals() && has_only_caveat_for_seal(invocation);
+                (caveat(prepared.part).is_none() || is_sealed_off || sets_only(rule, invocation))
                     && structured.matches(invocation, self.site) == Match::Yes
             }
             (Matcher::Text(text), Action::Run(invocation)) => {
@@ -136,7 +139,7 @@ impl<'a> MatchContext<'a> {
             (Matcher::All, _) => true,
             (Matcher::Text(text), Decision::Allow) => self.request.args().len() <= 1 && text.equals(whole()),
             (Matcher::Text(text), _) => text.finds(whole()),
-            (Matcher::Structured(_) | Matcher::Path(_), _) => false,
+            (Matcher::ComputedWords | Matcher::Structured(_) | Matcher::Path(_), _) => false,
         }
     }
 
@@ -158,6 +161,16 @@ impl<'a> MatchContext<'a> {
 
 fn has_wanted_loss(rule: &Rule, part: &Part) -> bool {
     rule.spec.loss.is_empty() || rule.spec.loss.strs().any(|level| level == Loss::level(part.loss.as_deref()))
+}
+
+/// The shell itself holds the real secrets even when it is sealed, so no seal covers code that runs in it.
+fn runs_code_in_shell(invocation: &Invocation) -> bool {
+    ["source", ".", "eval"].contains(&invocation.program.encoded())
+}
+
+/// Whether all that keeps ordinary allow rules from the command is a computed word, or a script that cannot be read.
+pub fn has_only_caveat_for_seal(invocation: &Invocation) -> bool {
+    invocation.seal_covers_caveat && !invocation.has_doubtful_wrapper && invocation.unsafe_assignment.is_none()
 }
 
 /// Whether the part runs no program, and the rule names every variable that it sets.

@@ -14,7 +14,7 @@ use crate::model::built_in::{self, PackedRule, RULE_COUNT};
 use crate::model::decision::Decision;
 use crate::model::parts::Access;
 use crate::model::request::SHELL;
-use crate::model::schema::{RecipeScope, RuleSpec};
+use crate::model::schema::{Level, RecipeScope, RuleSpec};
 use crate::model::site::Glob;
 
 pub struct Rule {
@@ -30,6 +30,8 @@ pub struct Rule {
 
 pub enum Matcher {
     All,
+    /// It matches nothing by itself. The judge looks for it once a part has no other way to pass.
+    ComputedWords,
     Text(TextMatcher),
     Structured(Box<StructuredMatcher>),
     Path(Box<PathMatcher>),
@@ -40,7 +42,7 @@ impl Matcher {
         match self {
             Self::Text(text) => text.regexes(),
             Self::Structured(structured) => structured.regexes(),
-            Self::All | Self::Path(_) => &[],
+            Self::All | Self::ComputedWords | Self::Path(_) => &[],
         }
     }
 }
@@ -80,6 +82,8 @@ impl Rule {
         let is_broad = effect != Decision::Allow;
         let matcher = if spec.all {
             Matcher::All
+        } else if spec.computed_words {
+            Matcher::ComputedWords
         } else if spec.is_text() {
             Matcher::Text(TextMatcher::new(&spec))
         } else if spec.is_path() {
@@ -95,12 +99,17 @@ impl Rule {
     pub fn globs(&self, access: Access) -> &[Glob] {
         match &self.matcher {
             Matcher::Path(paths) => paths.globs_for(access),
-            Matcher::All | Matcher::Text(_) | Matcher::Structured(_) => &[],
+            Matcher::All | Matcher::ComputedWords | Matcher::Text(_) | Matcher::Structured(_) => &[],
         }
     }
 
     pub fn id(&self) -> &str {
         self.spec.id.as_deref().unwrap_or_else(|| self.derived_id.get_or_init(|| self.derive_id()))
+    }
+
+    /// Whether it counts only where what it allows can be sealed.
+    pub fn seals(&self) -> bool {
+        self.spec.confine == Some(Level::Sealed)
     }
 
     /// The keys that say what the rule matches, without those left at their defaults.

@@ -29,6 +29,8 @@ pub struct Ruling {
     pub reason: Option<String>,
     /// The level for a command that is allowed. `None` if its text shows all that it does, so that any level suits it.
     pub confine: Option<Level>,
+    /// Only a rule that seals allows the part, so it would not pass where it cannot be sealed.
+    pub rests_on_seal: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,20 +74,24 @@ impl Verdict {
 }
 
 impl Ruling {
+    fn new(decision: Decision, basis: Basis, rule: String, reason: Option<String>) -> Self {
+        Self { decision, basis, rule, reason, confine: None, rests_on_seal: false }
+    }
+
     pub(super) fn by_rule(rule: &Rule, decision: Decision) -> Self {
-        Self { decision, basis: Basis::Rule, rule: rule.id().into(), reason: rule.spec.reason.clone(), confine: None }
+        Self::new(decision, Basis::Rule, rule.id().into(), rule.spec.reason.clone())
     }
 
     pub(super) fn by_default(decision: Decision, reason: Option<String>) -> Self {
-        Self { decision, basis: Basis::Default, rule: format!("default-{decision}"), reason, confine: None }
+        Self::new(decision, Basis::Default, format!("default-{decision}"), reason)
     }
 
     pub(super) fn by_doubt(name: &str, reason: String) -> Self {
-        Self { decision: Decision::Ask, basis: Basis::Doubt, rule: name.into(), reason: Some(reason), confine: None }
+        Self::new(Decision::Ask, Basis::Doubt, name.into(), Some(reason))
     }
 
     pub(super) fn harmless(name: &str) -> Self {
-        Self { decision: Decision::Allow, basis: Basis::Harmless, rule: name.into(), reason: None, confine: None }
+        Self::new(Decision::Allow, Basis::Harmless, name.into(), None)
     }
 
     /// Of several rulings with the same decision, the one with the greatest weight is reported. For an allow that is the

@@ -37,6 +37,8 @@ pub struct Profile {
     pub level: Level,
     /// The programs of the command have different levels, so the referee gives each its own as it starts.
     pub has_several_levels: bool,
+    /// The command must see other processes' open files, which the kernel's boundary would hide. It goes without one.
+    pub finds_processes: bool,
     /// The trees and files that may be changed. Some may not exist yet.
     pub writable: Vec<PathBuf>,
     /// The trees in which sockets may be made, and nothing else.

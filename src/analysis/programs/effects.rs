@@ -74,6 +74,7 @@ fn describe(meaning: &mut Meaning, scan: &Scan, description: &Description, words
     meaning.recursive = recursing.any(|flag| flag == "always" || scan.has_flag(flag));
     if let Some(option) = &scan.unsafe_option {
         meaning.caveat = Some(format!("{option} can run or change something that vetsh cannot follow"));
+        meaning.has_lasting_caveat = true;
     } else if meaning.open_flags && scan.scope.has_effectful_option() {
         let reason = "a computed word could be an option that writes or runs";
         // What is computed before the dash may be empty.
@@ -266,9 +267,9 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
         Role::Code => vec![Effect::Code(word.clone())],
         Role::Setting => noting_caveat(meaning, environment::setting(word)),
         Role::Override => Vec::from_iter(unlisted::overridden(word)),
-        Role::Sed => noting_caveat(meaning, sed::effects(word)),
+        Role::Sed => noting_unread_script(meaning, word, sed::effects(word)),
         Role::Jq => noting_caveat(meaning, jq::effects(word)),
-        Role::Awk => noting_caveat(meaning, awk::effects(word)),
+        Role::Awk => noting_unread_script(meaning, word, awk::effects(word)),
         Role::Unsafe => noting_caveat(meaning, Err(format!("vetsh cannot follow `{}`", word.text.shown()))),
     };
     meaning.effects.extend(effects.into_iter().map(|effect| (*at, effect)));
@@ -277,6 +278,16 @@ fn add_effects(meaning: &mut Meaning, argument: &Argument, all: &[Argument]) {
 fn noting_caveat(meaning: &mut Meaning, effects: Result<Vec<Effect>, String>) -> Vec<Effect> {
     effects.unwrap_or_else(|caveat| {
         meaning.caveat.get_or_insert(caveat);
+        meaning.has_lasting_caveat = true;
+        Vec::new()
+    })
+}
+
+/// A computed script may well be readable once it is known, so it does not count as unread.
+fn noting_unread_script(meaning: &mut Meaning, script: &Word, effects: Result<Vec<Effect>, String>) -> Vec<Effect> {
+    effects.unwrap_or_else(|caveat| {
+        meaning.caveat.get_or_insert(caveat);
+        meaning.has_unread_script |= !script.text.is_computed();
         Vec::new()
     })
 }

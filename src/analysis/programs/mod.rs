@@ -41,6 +41,10 @@ pub struct Meaning {
     pub module: Option<usize>,
     pub open_flags: bool,
     pub caveat: Option<String>,
+    /// It has a caveat that would stand even if all its words were known, and that is not about inline code.
+    pub has_lasting_caveat: bool,
+    /// It has an awk or sed script that cannot be read.
+    pub has_unread_script: bool,
     /// Why no built-in rule can allow it.
     pub unvouched: Option<String>,
     pub recursive: bool,
@@ -139,6 +143,7 @@ pub fn interpret(words: &[Word], input: &Word, catalog: &Catalog) -> Meaning {
     let mut meaning = effects::meaning(arguments::scan(name, words, catalog), words, input, catalog);
     if catalog::without_tag(name) != name {
         meaning.caveat.get_or_insert_with(|| "a package runner downloads the version after `@`".into());
+        meaning.has_lasting_caveat = true;
     }
     meaning
 }

@@ -51,8 +51,10 @@ impl Reader<'_> {
             code_from: self.code_origins(launch, meaning),
             database: meaning.database.map(|kind| self.database(kind, launch, meaning)),
             names_only_own_jobs: meaning.program == "kill" && super::jobs::are_own(&launch.words),
+            runs_inline_code: runs_inline_code(meaning),
             open_flags: meaning.open_flags,
             caveat: launch.caveat.clone(),
+            seal_covers_caveat: !meaning.has_lasting_caveat,
             has_doubtful_wrapper: false,
             unsafe_assignment: launch.assigned.caveat(),
             paths: Vec::new(),
@@ -140,6 +142,11 @@ impl Reader<'_> {
         }
         code.origins
     }
+}
+
+fn runs_inline_code(meaning: &Meaning) -> bool {
+    let is_code = |effect: &Effect| matches!(effect, Effect::Code(_) | Effect::RunsInput { shell: false });
+    meaning.has_unread_script || meaning.effects.iter().any(|(_, effect)| is_code(effect))
 }
 
 fn spellings(launch: &Launch, words: &[TextBuf], meaning: &Meaning, installed: bool) -> Vec<Spelling> {

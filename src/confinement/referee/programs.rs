@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::PolicyReferee;
 use super::notes::Stop;
+use crate::analysis::needs::needs_of;
 use crate::base::wildcard;
-use crate::confinement::terms::needs_of;
 use crate::model::analysis::Analysis;
 use crate::model::built_in;
 use crate::model::decision::Decision;
@@ -14,7 +14,7 @@ use crate::model::request::Request;
 use crate::model::schema::{Level, Need};
 use crate::model::site::{Glob, Site};
 use crate::model::word::base_name;
-use crate::policy::{JudgingMode, MatchContext, Objection};
+use crate::policy::{JudgedPart, JudgingMode, MatchContext, Objection, Verdict};
 use crate::sandbox::Actor;
 
 /// A program that is about to start, as the policy sees it.
@@ -117,12 +117,13 @@ impl PolicyReferee<'_> {
     fn own_level(&self, actor: &Actor, starting: &Starting, passes_seal_on: bool) -> Result<Option<Level>, Stop> {
         let Starting { argv, request, site, analysis } = starting;
         let verdict = self.context.policy.judge_analysis(analysis, request, site, JudgingMode::Direct);
-        let levels = || verdict.parts.iter().filter_map(|judged| judged.ruling.confine);
-        let is_allowed = verdict.decision() == Decision::Allow;
-        let own = is_allowed.then(|| levels().max().unwrap_or(Level::Work));
+        let own = allowed_level(&verdict);
         if actor.level == Level::Work {
             // What the project's code starts stays at its level, unless a user's rule frees it.
             return Ok(own.filter(|level| *level == Level::None));
+        }
+        if own != Some(Level::Sealed) && self.level_of_script(starting) == Some(Level::Sealed) {
+            return Ok(Some(Level::Sealed));
         }
         let runs_launcher = || {
             analysis
@@ -130,9 +131,10 @@ impl PolicyReferee<'_> {
                 .filter_map(|it| it.script.as_ref())
                 .any(|script| self.is_launcher(script.real.encoded()))
         };
-        // What it does to files, the seal holds: `rm -r build` is saved, and `cat .env` fails.
-        let asks_only_about_files =
-            || verdict.parts.iter().all(|judged| judged.ruling.decision == Decision::Allow || is_change(&judged.part));
+        let asks_only_about_files = || {
+            let passes = |judged: &JudgedPart| judged.ruling.decision == Decision::Allow || judged.ruling.rests_on_seal;
+            verdict.parts.iter().all(|judged| passes(judged) || self.is_left_to_seal(&judged.part))
+        };
         match own {
             Some(level) => Ok(Some(level)),
             None if passes_seal_on || runs_launcher() || (!verdict.parts.is_empty() && asks_only_about_files()) => {
@@ -142,13 +144,41 @@ impl PolicyReferee<'_> {
         }
     }
 
+    /// The level of the program that an interpreter's script stands for. `npx tsx -e …` arrives here again as
+    /// `node /usr/bin/npx tsx -e …`, and then as `node node_modules/.bin/tsx -e …`, which must not pass for the project's code.
+    fn level_of_script(&self, Starting { argv, site, analysis, .. }: &Starting) -> Option<Level> {
+        let script = analysis.invocations().next()?.script.as_ref()?;
+        let is_script = |word: &&str| script.names().any(|name| name.base_name() == base_name(word));
+        let position = argv.iter().position(is_script).filter(|position| *position > 0)?;
+        let (path, arguments) = argv.get(position..)?.split_first()?;
+        let package = path.rsplit_once("node_modules/").and_then(|(_, inside)| inside.split('/').next());
+        let program = package.filter(|name| !name.starts_with(['.', '@'])).unwrap_or(path);
+        let (argv, policy) = ([&[program], arguments].concat(), self.context.policy);
+        let request = Request::shell(&Request::quoted(&argv));
+        allowed_level(&policy.judge_analysis(&policy.analyse_argv(&argv, site), &request, site, JudgingMode::Direct))
+    }
+
+    /// Whether the part is a file that can be judged when the program touches it.
+    fn is_left_to_seal(&self, part: &Part) -> bool {
+        let Action::File(file) = &part.action else { return false };
+        if file.access == Access::Read {
+            // Not every read is an open of that path: `git show HEAD:.env`.
+            let path = file.path.real.known().map(Path::new);
+            return path.is_some_and(|path| self.allowances.reads.iter().any(|root| root == path));
+        }
+        // A tree goes file by file, which a user's rule on whole trees would not see.
+        !file.recursive || self.context.objection(part, |objection| !objection.is_built_in).is_none()
+    }
+
     fn is_launcher(&self, program: &str) -> bool {
         built_in::confinement().launchers.strs().any(|glob| Glob::new(glob, false).covers(program, self.site))
     }
 }
 
-fn is_change(part: &Part) -> bool {
-    matches!(&part.action, Action::File(file) if file.access != Access::Read)
+/// `None` if the command is not allowed.
+fn allowed_level(verdict: &Verdict) -> Option<Level> {
+    let strictest = verdict.parts.iter().filter_map(|judged| judged.ruling.confine).max();
+    (verdict.decision() == Decision::Allow).then(|| strictest.unwrap_or(Level::Work))
 }
 
 fn is_same_command(allowed: &[String], argv: &[&str]) -> bool {

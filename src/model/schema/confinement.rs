@@ -39,6 +39,7 @@ pub struct ConfinementLists {
     pub repository_programs: Strings,
     pub covered_commands: Strings,
     pub ordinary_commands: Strings,
+    pub process_finders: Strings,
     pub launchers: Strings,
     pub daemons: Vec<Daemon>,
 }

@@ -23,6 +23,8 @@ pub enum IndexKey<'a> {
     IsFed,
     /// A command that runs another's output as code.
     RunsOutput,
+    /// A part with a computed word, which no other rule allows.
+    ComputedWords,
     /// A program, whatever its operands.
     Program(&'a str),
     /// A program and its first operand.
@@ -53,6 +55,7 @@ impl<'a> IndexKey<'a> {
             Self::SetsVariable => ":sets".into(),
             Self::IsFed => ":fed".into(),
             Self::RunsOutput => ":code".into(),
+            Self::ComputedWords => ":computed".into(),
             Self::Program(program) => (start_of(program) + " ").into(),
             Self::Subcommand(program, operand) => (start_of(program) + " " + &operand.to_lowercase()).into(),
         }

@@ -23,6 +23,8 @@ pub struct RuleSpec {
     pub argument: Option<String>,
 
     pub all: bool,
+    #[serde(alias = "computed-words")]
+    pub computed_words: bool,
 
     pub exact: Strings,
     #[serde(alias = "starts-with")]
@@ -58,6 +60,8 @@ pub struct RuleSpec {
     #[serde(alias = "unless-sql")]
     pub unless_sql: Strings,
     pub input: Strings,
+    #[serde(alias = "inline-code")]
+    pub inline_code: bool,
     pub database: Vec<DatabasePlace>,
     #[serde(alias = "database-use")]
     pub database_use: Option<DatabaseUse>,
@@ -121,7 +125,7 @@ impl RuleSpec {
 
     /// Why the keys make no sense together, if they do not.
     pub fn fault(&self, is_deny: bool) -> Option<&'static str> {
-        let kinds = [self.all, self.is_text(), self.is_path(), self.is_structured()];
+        let kinds = [self.all, self.computed_words, self.is_text(), self.is_path(), self.is_structured()];
         let patterns = [&self.exact, &self.starts_with, &self.contains, &self.regex, &self.command, &self.script];
         let mut patterns = patterns.into_iter().chain([&self.read, &self.write, &self.delete, &self.paths]);
         let narrows_command = self.only.is_some() || self.in_workspace || !self.unless_sql.is_empty();
@@ -153,6 +157,11 @@ impl RuleSpec {
                 "`loss` takes \"none\", \"unknown\" and \"found\"",
             ),
             (self.branch.strs().any(|glob| glob.trim().is_empty()), "a `branch` of this rule is empty"),
+            (self.inline_code && self.command.is_empty(), "`inline_code` needs `command`"),
+            (
+                self.computed_words && (self.confine != Some(Level::Sealed) || !on_shell),
+                "`computed_words` is for an allow rule on the shell with `confine = \"sealed\"`",
+            ),
             (self.existing && !self.is_path(), "`existing` needs `read`, `write` or `delete`"),
             (self.local_severity.is_some() && !is_deny, "only a deny rule has a `local_severity`"),
             (self.database_use.is_some() && self.database.is_empty(), "`database_use` needs `database`"),

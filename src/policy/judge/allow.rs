@@ -59,7 +59,7 @@ fn through_writer(context: &MatchContext, file: &FileAccess, earlier: &[Option<R
 }
 
 /// A tool's reads and an agent's housekeeping always do. A shell command's do once the policy has a `read` allow for it.
-fn reads_need_a_rule(context: &MatchContext) -> bool {
+pub fn reads_need_a_rule(context: &MatchContext) -> bool {
     if context.command.is_none() || context.policy.author == Author::Agent {
         return true;
     }
@@ -68,20 +68,17 @@ fn reads_need_a_rule(context: &MatchContext) -> bool {
 
 /// A rule with `confine = "sealed"` is left out. It is the last resort, and [`first_sealing`] finds it.
 pub fn first_allow(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
-    first_in_force(context, positions, |rule| !seals(rule) && matches(rule))
+    first_in_force(context, positions, |rule| !rule.seals() && matches(rule))
 }
 
 pub fn first_sealing(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
-    first_in_force(context, positions, |rule| seals(rule) && matches(rule) && can_be_honoured(context, rule))
+    let counts = |rule: &Rule| rule.seals() && matches(rule) && can_be_honoured(context, rule);
+    Some(Ruling { confine: Some(Level::Sealed), rests_on_seal: true, ..first_in_force(context, positions, counts)? })
 }
 
 /// A rule that seals counts only where the command will be sealed.
 pub fn can_be_honoured(context: &MatchContext, rule: &Rule) -> bool {
-    !seals(rule) || (context.command.is_some() && context.site.confinability.strength() == Strength::Full)
-}
-
-fn seals(rule: &Rule) -> bool {
-    rule.spec.confine == Some(Level::Sealed)
+    !rule.seals() || (context.command.is_some() && context.site.confinability.strength() == Strength::Full)
 }
 
 fn first_in_force(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {

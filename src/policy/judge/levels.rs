@@ -24,15 +24,20 @@ enum Say {
 
 /// An allow rule that counts only because the part can be sealed.
 pub fn allow_sealed(context: &MatchContext, prepared: &PreparedPart) -> Option<Ruling> {
-    allow::first_sealing(context, &prepared.positions, |rule| {
-        context.allows(rule, prepared) || context.matches_whole(rule)
-    })
+    // The default lets it run, and a seal would only take from it.
+    if context.policy.fallback == Fallback::Allow {
+        return None;
+    }
+    let is_unvouched = matches!(&prepared.part.action, Action::Run(invocation) if invocation.unvouched.is_some());
+    let positions = if is_unvouched { &[] } else { prepared.positions.as_slice() };
+    allow::first_sealing(context, positions, |rule| context.allows(rule, prepared) || context.matches_whole(rule))
 }
 
 /// Adds the level to the ruling on a command. Where confinement is required and cannot be had, the command asks.
 pub fn with_level(mut ruling: Ruling, context: &MatchContext, prepared: &PreparedPart) -> Ruling {
     let is_command = matches!(prepared.part.action, Action::Run(_));
-    if !is_command || ruling.decision != Decision::Allow || context.policy.fallback == Fallback::AllowAll {
+    let needs_level = is_command && ruling.decision == Decision::Allow && !ruling.rests_on_seal;
+    if !needs_level || context.policy.fallback == Fallback::AllowAll {
         return ruling;
     }
     ruling.confine = match strongest_say(context, prepared) {
@@ -59,7 +64,8 @@ fn strongest_say(context: &MatchContext, prepared: &PreparedPart) -> Option<Say>
     let mut strongest = None;
     let mut hear = |rule: &Rule, is_built_in: bool, counts: &dyn Fn() -> bool| {
         let say = Some(Say::of(rule, is_built_in));
-        if say > strongest && (context.allows(rule, prepared) || context.matches_whole(rule)) && counts() {
+        let is_idle = say == Some(Say::BuiltInSealed) && context.policy.fallback == Fallback::Allow;
+        if say > strongest && !is_idle && (context.allows(rule, prepared) || context.matches_whole(rule)) && counts() {
             strongest = say;
         }
     };
@@ -70,7 +76,7 @@ fn strongest_say(context: &MatchContext, prepared: &PreparedPart) -> Option<Say>
     // Such a policy has no need of the built-in allows, but they still tell `ls` from code that should be confined.
     if context.policy.fallback == Fallback::Allow {
         for packed in prepared.positions.iter().filter_map(|position| built_in::rules().get(*position)) {
-            if packed.pack().starts_with("allow/") && Rule::packed(packed).spec.confine != Some(Level::Sealed) {
+            if packed.pack().starts_with("allow/") && !Rule::packed(packed).seals() {
                 hear(Rule::packed(packed), true, &|| true);
             }
         }

@@ -55,7 +55,7 @@ pub fn is_vouched_for(context: &MatchContext, runner: &Part) -> bool {
             context.matches_whole(rule)
                 || (spellings.iter().any(|spelling| text.equals(spelling)) && context.allows(rule, &prepared))
         }
-        Matcher::All | Matcher::Structured(_) | Matcher::Path(_) => false,
+        Matcher::All | Matcher::ComputedWords | Matcher::Structured(_) | Matcher::Path(_) => false,
     };
     allow::first_allow(context, &prepared.positions, is_exact).is_some()
 }

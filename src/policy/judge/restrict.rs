@@ -4,6 +4,7 @@ use super::JudgingMode;
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
 use crate::model::schema::RecipeScope;
+use crate::policy::candidates::Candidate;
 use crate::policy::matching::{MatchContext, PreparedPart};
 use crate::policy::{Layer, Match, Rule, Ruling};
 
@@ -12,8 +13,8 @@ use crate::policy::{Layer, Match, Rule, Ruling};
 pub struct Restrictions<'a> {
     pub deny: Option<&'a Rule>,
     pub ask: Option<&'a Rule>,
-    /// A deny or ask rule that a computed word could complete, as `$flag` could in `git push $flag`.
-    possible: Option<&'a Rule>,
+    /// The deny and ask rules that a computed word could complete, as `$flag` could in `git push $flag`.
+    pub possible: Vec<Candidate<'a>>,
 }
 
 /// `is_lifted` says whether an ask does not count for this part. It has no say on a managed rule.
@@ -42,10 +43,7 @@ pub fn find<'a>(
         if matched == Match::Maybe {
             // A policy that hides no file of its own must not ask about every `cat "$f"` for the sake of undo's store.
             if candidate.rule_set.layer != Layer::Guard || rule.spec.read.is_empty() {
-                // The guard's one read rule is for copies. A policy that lets `cat "$f"` read the originals has no use for a doubt.
-                if candidate.rule_set.layer != Layer::Guard || rule.spec.read.is_empty() {
-                    found.possible.get_or_insert(rule);
-                }
+                found.possible.push(candidate);
             }
         } else if effect == Decision::Deny && context.protects_only_inside(rule, prepared) {
             deny_inside.get_or_insert(rule);
@@ -72,7 +70,7 @@ pub fn find<'a>(
 impl Restrictions<'_> {
     /// The ruling that asks because the text does not show enough of `part`.
     pub fn doubt_about(&self, part: &Part) -> Option<Ruling> {
-        if let Some(rule) = self.possible {
+        if let Some(Candidate { rule, .. }) = self.possible.first() {
             let reason = format!("what is computed here could match the rule {}", rule.id());
             return Some(Ruling::by_doubt("computed-word", reason));
         }

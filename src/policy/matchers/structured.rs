@@ -23,6 +23,7 @@ pub struct StructuredMatcher {
     script_arguments: Vec<Arguments>,
     recursive: Option<bool>,
     in_workspace: bool,
+    inline_code: bool,
     sets: Vec<String>,
     fed_by: Vec<String>,
     code_from: Vec<String>,
@@ -46,6 +47,7 @@ impl StructuredMatcher {
             script_arguments: spec.script_arguments.strs().map(|shape| Arguments::parse(shape, is_broad)).collect(),
             recursive: spec.recursive,
             in_workspace: spec.in_workspace,
+            inline_code: spec.inline_code,
             sets: spec.sets.to_vec(),
             fed_by: with_any_arguments(&spec.fed_by),
             code_from: with_any_arguments(&spec.code_from),
@@ -124,6 +126,7 @@ impl StructuredMatcher {
     /// The keys that answer only yes or no. The regexes come last, because they cost most.
     fn holds_for_known_text(&self, invocation: &Invocation, site: &Site) -> bool {
         self.recursive.is_none_or(|wanted| wanted == invocation.recursive)
+            && (!self.inline_code || invocation.runs_inline_code)
             && (self.fed_by.is_empty() || has_origin(&invocation.input.origins, &self.fed_by))
             && (self.code_from.is_empty() || has_origin(&invocation.code_from, &self.code_from))
             && (self.sets.is_empty() || self.sets_variable(invocation))

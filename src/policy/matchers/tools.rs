@@ -79,7 +79,7 @@ impl Rule {
                 self.allows_call(patterns, value, request, catalog)
             }
             Matcher::Text(patterns) => self.restricts_call(patterns, value, request),
-            Matcher::Structured(_) | Matcher::Path(_) => false,
+            Matcher::ComputedWords | Matcher::Structured(_) | Matcher::Path(_) => false,
         }
     }
 

@@ -52,7 +52,7 @@ pub fn supervise<R: Referee>(
     referee: impl FnOnce() -> R,
     exec: impl FnOnce() -> Result<Infallible>,
 ) -> Result<Ending> {
-    let mut rules = support().boundary.map(Rules::new).transpose()?;
+    let mut rules = support().boundary.filter(|_| !profile.finds_processes).map(Rules::new).transpose()?;
     let boundary = rules.as_mut().map(|rules| rules.grant_changes(profile, true)).transpose()?;
     let kernel_hides_all = profile.hidden.iter().all(|place| rules.is_some() && boundary::can_hide(profile, place));
     let watch = Watch { reads: profile.has_several_levels || !kernel_hides_all, levels: profile.has_several_levels };

@@ -10,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::output::DIM;
-use crate::audit::Masker;
+use super::profile::ProfileReport;
+use crate::audit::{Masker, Mode};
 use crate::base::display::{json_line, one_line, shortened};
+use crate::call::{Call, Caller, Evaluation};
 use crate::confinement::{self, Terms};
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
@@ -41,6 +43,9 @@ pub struct Check {
     /// Print the verdict as JSON
     #[arg(long)]
     json: bool,
+    /// Print the profile too: what the command's code could change, read and reach
+    #[arg(long, conflicts_with = "batch")]
+    profile: bool,
     /// Judge each JSON line of standard input, and print a JSON line for each
     #[arg(long, conflicts_with = "command")]
     batch: bool,
@@ -69,6 +74,9 @@ pub struct Report<'a> {
     reason: Option<Cow<'a, str>>,
     fingerprint: String,
     confinement: Level,
+    /// Only with `--profile`, and null for a command that runs unconfined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<Option<ProfileReport>>,
     parts: Vec<PartReport<'a>>,
 }
 
@@ -100,13 +108,23 @@ impl Check {
         let request = Request::shell(&command);
         let analysis = policy.analyse(&request, &site);
         let verdict = policy.judge_analysis(&analysis, &request, &site, JudgingMode::Direct);
-        let level = Terms::level(&analysis, &verdict, &site, &policy.catalog);
+        let level = policy.level(&analysis, &verdict, &site);
+        let evaluation = Evaluation { fingerprint: request.fingerprint(), policy, analysis, verdict };
+        let call = Call::new(request, site, Caller::new(Mode::Wrapper));
+        let terms = if self.profile { Terms::preview(&call, &evaluation)? } else { None };
+        let profile = terms.as_ref().map(ProfileReport::new);
+        let Evaluation { policy, verdict, .. } = &evaluation;
         if self.json {
-            writeln!(io::stdout(), "{}", json_line(&Report::new(&request, &verdict, level))?)?;
+            let report =
+                Report { profile: self.profile.then_some(profile), ..Report::new(&call.request, verdict, level) };
+            writeln!(io::stdout(), "{}", json_line(&report)?)?;
         } else {
-            explain(&verdict, &Masker::of(&request), &mut anstream::stdout())?;
-            if level != Level::None {
+            explain(verdict, &Masker::of(&call.request), &mut anstream::stdout())?;
+            if level != Level::None || self.profile {
                 writeln!(io::stdout(), "confinement: {}", level.name())?;
+            }
+            if let Some(profile) = profile {
+                profile.print(&mut io::stdout())?;
             }
             policy.trust_notice().inspect(|notice| eprintln!("vetsh: {notice}"));
         }
@@ -180,7 +198,7 @@ fn answer(
         None => policy.analyse(&request, site),
     };
     let verdict = policy.judge_analysis(&analysis, &request, site, JudgingMode::Direct);
-    let level = Terms::level(&analysis, &verdict, site, &policy.catalog);
+    let level = policy.level(&analysis, &verdict, site);
     Ok(output.write_all(json_line(&Report::new(&request, &verdict, level))?.as_bytes())?)
 }
 
@@ -209,6 +227,7 @@ impl<'a> Report<'a> {
             reason: verdict.ruling.reason.as_deref().map(redact),
             fingerprint: request.fingerprint(),
             confinement,
+            profile: None,
             parts: verdict.parts.iter().map(part).collect(),
         }
     }

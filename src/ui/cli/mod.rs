@@ -10,6 +10,7 @@ mod manual;
 mod output;
 mod pending;
 mod policy;
+mod profile;
 mod replay;
 mod rule;
 mod setup;

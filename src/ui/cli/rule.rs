@@ -12,7 +12,7 @@ use super::output::{DIM, print_json, print_notices, print_rows};
 use crate::manage::edit;
 use crate::manage::store::{self, Changed, RuleScope};
 use crate::model::decision::Decision;
-use crate::model::schema::{RuleSpec, Strings};
+use crate::model::schema::{Level, RuleSpec, Strings};
 use crate::model::site::Site;
 use crate::policy::{Policy, Rule};
 use crate::settings::Settings;
@@ -47,6 +47,9 @@ enum Action {
         /// Tell upper from lower case
         #[arg(long)]
         case_sensitive: bool,
+        /// How what an allow rule lets through is confined
+        #[arg(long, value_name = "LEVEL", value_parser = levels(), ignore_case = true)]
+        confine: Option<Level>,
         /// Why, and what to do instead. The agent reads it
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
@@ -136,12 +139,19 @@ fn effects() -> impl TypedValueParser<Value = Decision> {
         .try_map(|name| Decision::named(&name).ok_or("not an effect"))
 }
 
+fn levels() -> impl TypedValueParser<Value = Level> {
+    const LEVELS: [Level; 3] = [Level::None, Level::Work, Level::Sealed];
+    let named = |name: String| LEVELS.into_iter().find(|level| name.eq_ignore_ascii_case(level.name()));
+    PossibleValuesParser::new(LEVELS.map(Level::name)).try_map(move |name| named(name).ok_or("not a level"))
+}
+
 impl Rules {
     pub fn run(self) -> Result<ExitCode> {
         let policy = self.policy.as_deref();
         match self.action {
-            Action::Add { effect, matcher, case_sensitive, reason, id } => {
-                print_notices(&edit::add(policy, effect, RuleSpec { id, reason, case_sensitive, ..matcher.spec() })?)
+            Action::Add { effect, matcher, case_sensitive, confine, reason, id } => {
+                let spec = RuleSpec { id, reason, confine, case_sensitive, ..matcher.spec() };
+                print_notices(&edit::add(policy, effect, spec)?)
             }
             Action::Remove { rule, matcher } => print_notices(&remove(policy, &rule, matcher.spec())?),
             Action::List { search, target, built_in, json } => list(policy, search, target, built_in, json),
