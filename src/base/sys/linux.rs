@@ -2,7 +2,7 @@
 
 use std::io::IoSliceMut;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
-use std::{mem, ptr};
+use std::{fs, mem, ptr};
 
 use nix::Result;
 use nix::errno::Errno;
@@ -144,6 +144,20 @@ pub fn close_all_but(kept: &[BorrowedFd]) {
             unsafe { libc::syscall(libc::SYS_close_range, first, end - 1, 0) };
         }
         first = first.max(end.saturating_add(1));
+    }
+}
+
+/// Closes the descriptors above the standard three that a program started from here would inherit.
+pub fn close_inherited() {
+    let entries = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    let descriptors: Vec<RawFd> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in descriptors.into_iter().filter(|descriptor| *descriptor > libc::STDERR_FILENO) {
+        // SAFETY: neither call takes a pointer, and every descriptor that a value of ours owns closes on `exec`.
+        unsafe {
+            if libc::fcntl(descriptor, libc::F_GETFD) == 0 {
+                libc::close(descriptor);
+            }
+        }
     }
 }
 

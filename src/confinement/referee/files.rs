@@ -129,17 +129,16 @@ impl PolicyReferee<'_> {
         {
             return Ok(());
         }
-        // The kernel refuses a link from outside, and programs such as `git clone` and pnpm then copy.
-        if self.zone_of(from) != Zone::Outside {
-            self.check(actor, from, Change::Write)?;
-        }
+        // `git clone` and pnpm try a link from outside, and copy the file if that fails.
+        let is_outside = self.zone_of(from) == Zone::Outside;
+        self.check(actor, from, Change::Write).map_err(|stop| stop.harmless_if(is_outside))?;
         self.keep_covered(actor, from)?;
         self.check(actor, to, Change::Write)
     }
 
-    /// Under another name, `.env` would be open to sealed code.
+    /// Under another name, a key would be open to all code, and `.env` to sealed code.
     fn keep_covered(&self, actor: &Actor, path: &Path) -> Result<(), Stop> {
-        if actor.level == Level::Sealed && !self.made.contains(&hash(path)) { self.read(actor, path) } else { Ok(()) }
+        if self.made.contains(&hash(path)) { Ok(()) } else { self.read(actor, path) }
     }
 
     fn check(&self, actor: &Actor, path: &Path, change: Change) -> Result<(), Stop> {

@@ -70,6 +70,11 @@ impl Stop {
         Self { need: need.into(), ..self }
     }
 
+    /// A harmless stop gets no note, and is not logged.
+    pub fn harmless_if(self, is_harmless: bool) -> Self {
+        Self { is_harmless, ..self }
+    }
+
     pub fn by_rule(access: Access, path: &Path, objection: &Objection, site: &Site) -> Self {
         let (rule, kind) = (objection.rule, if access == Access::Read { "read" } else { "write" });
         let need = (objection.decision == Decision::Ask).then(|| format!("{kind} {}", from_home(path, site)));

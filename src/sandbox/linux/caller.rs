@@ -131,6 +131,17 @@ impl Caller {
         fs::read_link(format!("/proc/{}/fd/{descriptor}", self.thread)).map_err(|_| Errno::EBADF)
     }
 
+    /// The file that a descriptor is open on. `None` if it has no place, as a pipe has none.
+    pub fn place_of(&self, descriptor: c_int) -> Result<Option<Place>> {
+        Ok(Some(self.descriptor(descriptor)?).filter(|path| resolve::has_place(path)).map(Place::at))
+    }
+
+    pub fn appends_to(&self, descriptor: c_int) -> bool {
+        let facts = fs::read_to_string(format!("/proc/{}/fdinfo/{descriptor}", self.thread)).unwrap_or_default();
+        let flags = facts.lines().find_map(|line| c_int::from_str_radix(line.strip_prefix("flags:")?.trim(), 8).ok());
+        flags.is_some_and(|flags| flags & libc::O_APPEND != 0)
+    }
+
     pub fn program(&self) -> Option<PathBuf> {
         fs::read_link(format!("/proc/{}/exe", self.thread)).ok()
     }

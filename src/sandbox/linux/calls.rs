@@ -33,6 +33,8 @@ pub enum Shape {
         path: PathArgument,
         creates: bool,
     },
+    /// `ftruncate`, which can empty a file that was opened only to append to.
+    TruncateDescriptor,
     /// The mode follows the name.
     MakeFolder(PathArgument),
     /// A symbolic link, a named pipe or a device.
@@ -90,6 +92,7 @@ const COMMON: &[(c_long, Shape)] = &[
     (libc::SYS_openat, Shape::Open { path: at(0), flags: 2 }),
     (libc::SYS_openat2, Shape::OpenHow),
     (libc::SYS_truncate, Shape::Truncate { path: plain(0), creates: false }),
+    (libc::SYS_ftruncate, Shape::TruncateDescriptor),
     (libc::SYS_mkdirat, Shape::MakeFolder(at(0))),
     (libc::SYS_mknodat, Shape::MakeOther(at(0))),
     (libc::SYS_symlinkat, Shape::MakeOther(at(1))),

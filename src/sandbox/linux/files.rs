@@ -15,12 +15,12 @@ use nix::errno::Errno;
 use nix::fcntl::{self, AT_FDCWD, OFlag, RenameFlags};
 use nix::libc::{self, c_int};
 use nix::sys::stat::Mode;
-use nix::unistd::{UnlinkatFlags, unlinkat};
+use nix::unistd::{UnlinkatFlags, mkdir, unlinkat};
 
 use super::boundary::Boundary;
 use super::calls::{LastLink, PathArgument};
 use super::filter::CHANGING_OPEN_FLAGS;
-use super::resolve::{self, Place};
+use super::resolve::Place;
 use super::supervisor::{Interception, Reply};
 use crate::sandbox::Attempt;
 
@@ -31,7 +31,8 @@ impl Interception<'_> {
         let Some(place) = self.caller.place(path, !has(libc::O_NOFOLLOW) && !is_exclusive)? else {
             return Ok(Reply::Continue);
         };
-        let changes = flags & CHANGING_OPEN_FLAGS != 0;
+        // `flock` opens its file to read with `O_CREAT`, which does nothing to one that is there.
+        let changes = flags & CHANGING_OPEN_FLAGS & !libc::O_CREAT != 0;
         let is_in_reach = match place.kind {
             _ if has(libc::O_PATH) => return Ok(Reply::Continue),
             None if has(libc::O_CREAT) && place.is_vacant() => {
@@ -69,18 +70,31 @@ impl Interception<'_> {
         Ok(Reply::Continue)
     }
 
+    pub fn truncate_descriptor(&mut self, descriptor: c_int) -> Result<Reply> {
+        // Any other file that is open for writing was put to the referee as one that may lose its content.
+        if self.caller.appends_to(descriptor)
+            && let Some(Place { path, kind: Some(_) }) = self.caller.place_of(descriptor)?
+        {
+            self.put(&Attempt::Overwrite(&path))?;
+        }
+        Ok(Reply::Continue)
+    }
+
     /// With a `folder_mode`, it is a folder that is made.
     pub fn make(&mut self, path: PathArgument, folder_mode: Option<u64>) -> Result<Reply> {
         let Some(place) = self.caller.place(path, false)?.filter(Place::is_vacant) else { return Ok(Reply::Continue) };
         self.put(&Attempt::Create(&place.path))?;
-        if let (Some(mode), Some(boundary)) = (folder_mode, &mut self.boundary)
-            && !boundary.covers_entry(&place.path)
-            && boundary.take_spare(&place.path)
-        {
-            let _ = fs::set_permissions(&place.path, Permissions::from_mode(mode as u32 & 0o755));
-            return Ok(Reply::Done);
+        let (Some(mode), Some(boundary)) = (folder_mode, &mut self.boundary) else { return Ok(Reply::Continue) };
+        if boundary.covers_entry(&place.path) {
+            return Ok(Reply::Continue);
         }
-        Ok(Reply::Continue)
+        if boundary.take_spare(&place.path) {
+            let _ = fs::set_permissions(&place.path, Permissions::from_mode(mode as u32 & 0o755));
+        } else {
+            // The spares are used up, or lie on another file system. The supervisor then makes each change in the folder.
+            mkdir(&place.path, Mode::from_bits_truncate(mode as libc::mode_t))?;
+        }
+        Ok(Reply::Done)
     }
 
     pub fn delete(&mut self, path: PathArgument, wants_folder: bool) -> Result<Reply> {
@@ -126,7 +140,8 @@ impl Interception<'_> {
         let Some(to) = self.caller.place(to, false)?.filter(Place::is_vacant) else { return Ok(Reply::Continue) };
         match self.caller.place(from, follows)? {
             Some(Place { kind: None, .. }) => {}
-            Some(from) => self.put(&Attempt::Link { from: &from.path, to: &to.path })?,
+            // On this error, which is also Landlock's, programs such as `git clone` and pnpm copy the file.
+            Some(from) => self.put(&Attempt::Link { from: &from.path, to: &to.path }).map_err(|_| Errno::EXDEV)?,
             None => self.put(&Attempt::Create(&to.path))?,
         }
         Ok(Reply::Continue)
@@ -148,8 +163,7 @@ impl Interception<'_> {
     }
 
     pub fn change_attributes_of(&mut self, descriptor: c_int) -> Result<Reply> {
-        let path = self.caller.descriptor(descriptor)?;
-        if resolve::has_place(&path) {
+        if let Some(Place { path, kind: Some(_) }) = self.caller.place_of(descriptor)? {
             self.put(&Attempt::Change(&path))?;
         }
         Ok(Reply::Continue)

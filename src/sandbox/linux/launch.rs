@@ -78,6 +78,8 @@ pub fn supervise<R: Referee>(
     prctl::set_child_subreaper(true)?;
     let (from_bash, to_supervisor) = socket_pair()?;
     let Some(bash) = sys::fork().context("cannot start a process")? else {
+        // If the supervisor dies, the agent is told that the command was killed.
+        prctl::set_pdeathsig(Signal::SIGKILL)?;
         mark.put_on(Pid::this())?;
         prctl::set_no_new_privs()?;
         hand_over(linux_sys::install_filter(&filter::program(watch))?, &to_supervisor)?;

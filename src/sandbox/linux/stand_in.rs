@@ -16,6 +16,7 @@ use nix::sys::socket::{MsgFlags, recv, send};
 use nix::sys::wait::waitpid;
 use nix::unistd::{Pid, dup2_stdin, dup2_stdout};
 
+use crate::base::sys::linux::close_inherited;
 use crate::sandbox::{Ending, forwarded_signals};
 
 const LONGEST_MESSAGE: usize = 4096;
@@ -36,6 +37,7 @@ pub enum Message {
 pub fn wait(channel: &Channel, supervisor: Pid) -> Result<Ending> {
     // The command may close its input or output to tell the agent something, so no copy may stay open here.
     release_input_and_output()?;
+    close_inherited();
     let signals = SignalFd::with_flags(&forwarded_signals(), SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?;
     loop {
         let mut sources = [channel.0.as_fd(), signals.as_fd()].map(|source| PollFd::new(source, PollFlags::POLLIN));

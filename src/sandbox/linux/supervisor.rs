@@ -120,6 +120,7 @@ impl Interception<'_> {
                 self.open(path, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC, caller.argument(1))
             }
             Shape::Truncate { path, creates: false } => self.truncate(path),
+            Shape::TruncateDescriptor => self.truncate_descriptor(caller.integer(0)),
             Shape::MakeFolder(path) => self.make(path, Some(caller.argument(path.name + 1))),
             Shape::MakeOther(path) => self.make(path, None),
             Shape::Delete(path) => self.delete(path, calls::deletes_folder(number.into(), caller.integer(2))),
