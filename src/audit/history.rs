@@ -6,8 +6,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{ApprovalDecision, ApprovalRequest, DecidedBy, Event, Lines, Outcome, Record, ToolRequest};
+use super::{ApprovalDecision, ApprovalRequest, DecidedBy, Event, Lines, Outcome, Record, Stopped, ToolRequest};
 use crate::model::decision::Decision;
+use crate::model::schema::Level;
 
 #[derive(Default)]
 pub struct History {
@@ -25,6 +26,9 @@ pub struct LoggedCall {
     pub verdict: ApprovalRequest,
     /// `None` while it waits for an answer, or if it was killed while it waited.
     pub decision: Option<ApprovalDecision>,
+    pub confinement: Level,
+    /// What its code attempted, and could not do.
+    pub stops: Vec<Stopped>,
     pub exit_status: Option<i32>,
 }
 
@@ -54,7 +58,7 @@ impl History {
         Ok(history)
     }
 
-    /// Returns the call to which the record added a verdict, a decision or an exit status.
+    /// Returns the call of which the record gave the verdict, the outcome or the exit status.
     pub fn add(&mut self, Record { time, event, .. }: Record) -> Option<&LoggedCall> {
         match event {
             Event::ToolRequest(request) => {
@@ -64,13 +68,32 @@ impl History {
             Event::ApprovalRequest(verdict) => {
                 let (id, request) = self.opened.remove_entry(&verdict.call_id)?;
                 self.places.insert(id, self.calls.len());
-                self.calls.push(LoggedCall { time, request, verdict, decision: None, exit_status: None });
+                self.calls.push(LoggedCall {
+                    time,
+                    request,
+                    verdict,
+                    decision: None,
+                    confinement: Level::None,
+                    stops: Vec::new(),
+                    exit_status: None,
+                });
                 self.calls.last()
             }
             Event::ApprovalDecision(decision) => {
                 let call = self.call(&decision.call_id)?;
+                // The dispatch that follows an allowing decision completes the outcome.
+                let is_complete = decision.outcome != Outcome::Allow;
                 call.decision = Some(decision);
+                is_complete.then_some(call)
+            }
+            Event::ToolDispatch(dispatch) => {
+                let call = self.call(&dispatch.call_id)?;
+                call.confinement = dispatch.confinement;
                 Some(call)
+            }
+            Event::Stopped(stop) => {
+                self.call(&stop.call_id)?.stops.push(stop);
+                None
             }
             Event::ToolResult(result) => {
                 let call = self.call(&result.call_id)?;

@@ -14,6 +14,7 @@ use crate::audit::{DecidedBy, Event, GrantChange, LoggedCall, Outcome, Record, V
 use crate::base::display::one_line;
 use crate::model::decision::Decision;
 use crate::model::request::headline;
+use crate::model::schema::Level;
 use crate::ui::cli::output::DIM;
 use crate::ui::style_of;
 
@@ -41,6 +42,7 @@ pub fn call(call: &LoggedCall) -> String {
     let notes = [
         Some(one_line(&call.verdict.rule)),
         source.map(|source| source.name().into()),
+        confinement(call.confinement).map(String::from),
         call.exit_status.map(|status| format!("exit {status}")),
     ];
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
@@ -49,7 +51,15 @@ pub fn call(call: &LoggedCall) -> String {
     format!("{}  {style}{word:9}{style:#}  {agent:8}  {request}  {DIM}({notes}){DIM:#}", clock(call.time))
 }
 
-/// The row for an event that belongs to no call.
+fn confinement(level: Level) -> Option<&'static str> {
+    match level {
+        Level::None => None,
+        Level::Work => Some("confined"),
+        Level::Sealed => Some("sealed"),
+    }
+}
+
+/// The row for an event that belongs to no call, or that may come long after its call, as a background job's stop does.
 pub fn change(record: &Record) -> Option<String> {
     let stored = |change: &GrantChange, verbs: [&str; 2]| {
         let [approval, denial] = verbs;
@@ -60,6 +70,7 @@ pub fn change(record: &Record) -> Option<String> {
         Event::GrantRevoke(change) => ("grant", stored(change, ["revoked the approval of", "lifted the denial of"])),
         Event::PolicyChange(change) => ("policy", format!("{}: {} {}", change.policy, change.action, change.detail)),
         Event::UndoRestore(restore) => ("undo", format!("restored files of request {}", restore.request_id)),
+        Event::Stopped(stop) => ("stopped", format!("{} {}  ({})", stop.action, stop.target, stop.rule)),
         _ => return None,
     };
     Some(format!("{}  {word:9}  {:8}  {}", clock(record.time), "-", one_line(&text)))
@@ -76,6 +87,7 @@ pub fn summary(calls: &[LoggedCall]) -> String {
         counts("What came of asking", asked.map(|call| call.outcome().0)),
         counts("By rule", calls.iter().map(|call| call.verdict.rule.as_str())),
         counts("By program", calls.iter().flat_map(|call| &call.verdict.programs).map(String::as_str)),
+        counts("Stopped while running", calls.iter().flat_map(|call| &call.stops).map(|stop| stop.rule.as_str())),
     ];
     format!("Calls: {}\n{}", calls.len(), sections.concat())
 }

@@ -37,7 +37,7 @@ export const refreshHistory = oneAtATime(async () => {
  * @param {Grant[]} grants
  */
 function renderLists(calls, grants) {
-  reconcile(find("calls"), calls, ({ id, outcome, exitStatus }) => `${id} ${outcome} ${exitStatus}`, callRow);
+  reconcile(find("calls"), calls, JSON.stringify, callRow);
   reconcile(find("grants"), grants, JSON.stringify, grantRow);
   find("grants-section").hidden = grants.length === 0;
 }
@@ -47,13 +47,14 @@ function callRow(logged) {
   const time = new Date(logged.time);
   const isToday = time.toDateString() === new Date(now()).toDateString();
   const clock = isToday ? time.toLocaleTimeString() : time.toLocaleDateString([], { month: "short", day: "numeric" });
+  const stopped = logged.stops.length > 0 ? `${logged.stops.length} stopped · ` : "";
   const summary = make(
     "summary",
     "call",
     make("time", { className: "muted small", dateTime: time.toISOString() }, clock),
     make("span", `marked small ${logged.tone}`, logged.outcome),
     make("span", "mono clipped", logged.headline),
-    make("span", "muted small clipped", logged.rule),
+    make("span", "muted small clipped", `${stopped}${logged.rule}`),
   );
   const parts = logged.parts.map(({ kind, text, rule, reason }) => [
     ["Part", `${kind} ${text} (${rule})`],
@@ -64,6 +65,8 @@ function callRow(logged) {
     ["Rule", `${logged.rule} in the policy ${logged.policy}`],
     ["Decided by", logged.source],
     ["Reason", logged.parts.some(({ reason }) => reason === logged.reason) ? null : logged.reason],
+    ["Confinement", logged.confinement === "none" ? null : logged.confinement],
+    ...logged.stops.map(({ action, target, rule }) => ["Stopped", `${action} ${target} (${rule})`]),
     ["Exit status", logged.exitStatus?.toString()],
     ["Directory", logged.cwd],
     ["Agent", logged.agent],

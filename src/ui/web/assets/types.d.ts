@@ -63,6 +63,8 @@ export type LoggedCall = {
   cwd: string;
   source: string | null;
   reason: string | null;
+  confinement: "none" | "work" | "sealed";
+  stops: { action: string; target: string; rule: string }[];
   exitStatus: number | null;
 };
 

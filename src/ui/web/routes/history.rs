@@ -130,6 +130,8 @@ fn shown(call: &LoggedCall) -> Value {
         "cwd": call.request.cwd,
         "source": call.decision.as_ref().map(|decision| decision.source),
         "reason": call.decision.as_ref().and_then(|decision| decision.reason.as_ref()),
+        "confinement": call.confinement,
+        "stops": call.stops,
         "exitStatus": call.exit_status,
     })
 }
