@@ -21,6 +21,9 @@ pub use unsupported::{is_confined, mark_as_own, restrict, supervise, support};
 
 use crate::model::schema::Level;
 
+/// Caps the version of Landlock that vetsh uses, to show how it behaves on an older kernel. 0 stands for none.
+pub const ABI_CAP: &str = "VETSH_LANDLOCK_ABI";
+
 /// What this machine can enforce, as a back end has found by trying.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Support {

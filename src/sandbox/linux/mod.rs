@@ -23,11 +23,9 @@ use nix::sys::prctl;
 pub use launch::{restrict, supervise};
 pub use mark::{is_confined, mark_as_own};
 
-use super::Support;
+use super::{ABI_CAP, Support};
 use crate::base::sys::linux as sys;
 
-/// Caps the version of Landlock that vetsh uses, to show how it behaves on an older kernel. 0 stands for none.
-const ABI_CAP: &str = "VETSH_LANDLOCK_ABI";
 /// Under version 1 no file can move to another folder, which builds do all the time.
 const OLDEST_USABLE_ABI: u8 = 2;
 

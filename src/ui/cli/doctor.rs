@@ -1,4 +1,8 @@
-//! `vetsh doctor`: prove that each attached agent comes through vetsh, and name the fix where it does not.
+//! `vetsh doctor`: prove that each attached agent comes through vetsh and that confinement holds, and name the fix
+//! where one does not.
+
+mod confinement;
+mod probes;
 
 use std::collections::HashMap;
 use std::env;
@@ -42,7 +46,7 @@ pub fn run() -> Result<ExitCode> {
         own_findings.push(Finding::Problem(format!("the log cannot be read: {error:#}")));
     }
     let visits = visits.unwrap_or_default();
-    let mut sections = vec![("vetsh", own_findings)];
+    let mut sections = vec![("vetsh", own_findings), ("Confinement", confinement::findings())];
     let mut any_attached = false;
     for agent in agents::ALL {
         match examine(agent, &scopes, &visits).unwrap_or_else(|error| vec![Finding::Problem(format!("{error:#}"))]) {
@@ -111,6 +115,7 @@ fn examine(agent: &Agent, scopes: &[Scope], visits: &Visits) -> Result<Vec<Findi
     for (scope, attachment) in &attached {
         findings.extend(check(agent, scope, attachment)?);
         findings.push(last_visit(agent, scope, attachment, visits));
+        findings.extend(confinement::of_mode(attachment.mode()));
     }
     if attached.len() > 1 {
         let fix = format!("Keep one: `vetsh setup {} --remove` detaches, with --project for this project", agent.name);
