@@ -1,4 +1,4 @@
-//! One set of cases, run against bash and against the wrapper. Whatever can be observed must be the same.
+//! One set of cases, run against bash and against the wrapper, plain and confined. Whatever can be observed must be the same.
 
 #![cfg(test)]
 
@@ -6,6 +6,7 @@ mod common;
 
 use std::os::unix::fs::symlink;
 
+use common::confining::can_seal;
 use common::skip::{Lack, skip};
 use common::{Ran, Run, Sandbox, VETSH};
 
@@ -22,10 +23,12 @@ false
 "#;
 const DESCRIPTORS: &str = "for n in {0..12}; do [ -e /dev/fd/$n ] && echo $n; done; :\n";
 
-/// Runs a line of `sh` in which `bash` is the shell under test.
-fn observe(line: &str, shell: &str, settings: &str) -> Ran {
+fn prepared(shell: &str, settings: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.settings(&format!("policy = 'allow-all'\n{settings}"));
+    sandbox.settings(settings);
+    for level in ["work", "sealed"] {
+        sandbox.policy(level, &format!("default = 'ask'\n[[allow]]\nall = true\nconfine = '{level}'\n"));
+    }
     sandbox.write("script.sh", "echo \"$0 $# $1 $LINENO\"\nread -r line; echo \"<$line>\"\nmissing\nexit 5\n");
     sandbox.write("sub/located.sh", "echo \"$(dirname \"${BASH_SOURCE[0]}\")\"; env | grep -c ^BASH_SOURCE\n");
     sandbox.write("sub/loads.sh", ". \"${BASH_SOURCE[0]%/*}/library.sh\"\n");
@@ -46,16 +49,28 @@ fn observe(line: &str, shell: &str, settings: &str) -> Ran {
     sandbox.write("broken.sh", "echo before\nfi\n");
     sandbox.stub("on-path.sh", "echo found; [ -e \"$(dirname \"${BASH_SOURCE[0]}\")/on-path.sh\" ]");
     symlink(shell, sandbox.home.join("bin/bash")).unwrap();
+    sandbox
+}
+
+/// Runs a line of `sh` in which `bash` is the shell under test.
+fn observe(sandbox: &Sandbox, line: &str) -> Ran {
     sandbox.command("/bin/sh").args(["-c", line]).ran()
 }
 
 fn assert_same(lines: &[&str]) {
+    let mut unseen_levels = if can_seal() { vec!["work", "sealed"] } else { Vec::new() };
+    let mut ways = vec!["policy = 'allow-all'".to_owned(), "policy = 'allow-all'\nlog.exit_status = true".into()];
+    ways.extend(unseen_levels.iter().map(|level| format!("policy = '{level}'")));
     for line in lines {
-        let expected = observe(line, "/bin/bash", "");
+        let expected = observe(&prepared("/bin/bash", ""), line);
         assert!(!expected.stdout.is_empty() || !expected.status.success(), "{line} shows nothing");
-        assert_eq!(observe(line, VETSH, ""), expected, "{line}");
-        assert_eq!(observe(line, VETSH, "log.exit_status = true"), expected, "{line}, with vetsh as the parent");
+        for settings in &ways {
+            let sandbox = prepared(VETSH, settings);
+            assert_eq!(observe(&sandbox, line), expected, "{line}, with {settings}");
+            unseen_levels.retain(|level| sandbox.events().iter().all(|event| event["confinement"] != *level));
+        }
     }
+    assert!(unseen_levels.is_empty(), "no line ran at {unseen_levels:?}");
 }
 
 #[test]

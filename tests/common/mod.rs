@@ -1,6 +1,7 @@
 //! A scratch home folder and workspace in which tests run the built vetsh.
 #![allow(dead_code, clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+pub mod confining;
 pub mod skip;
 pub mod stage;
 pub mod terminal;
@@ -37,7 +38,10 @@ pub struct Running(Option<Child>);
 
 impl Sandbox {
     pub fn new() -> Self {
-        let root = TempDir::new().unwrap();
+        Self::inside(TempDir::new().unwrap())
+    }
+
+    pub fn inside(root: TempDir) -> Self {
         let home = root.path().canonicalize().unwrap().join("home");
         let project = home.join("project");
         fs::create_dir_all(project.join(".git")).unwrap();
@@ -109,6 +113,8 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.env_clear().env("HOME", &self.home).env("PATH", format!("{}/bin:/usr/bin:/bin", self.home.display()));
+        // With this set for `cargo test`, every test runs as it would on an older kernel.
+        command.envs(std::env::vars_os().filter(|(name, _)| name == confining::ABI_CAP));
         command.current_dir(&self.project).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
