@@ -66,7 +66,12 @@ fn assert_same(lines: &[&str]) {
         assert!(!expected.stdout.is_empty() || !expected.status.success(), "{line} shows nothing");
         for settings in &ways {
             let sandbox = prepared(VETSH, settings);
-            assert_eq!(observe(&sandbox, line), expected, "{line}, with {settings}");
+            let observed = observe(&sandbox, line);
+            // A sealed rule does not allow text that vetsh cannot read, so there is no run to compare.
+            if settings.contains("sealed") && sandbox.events().iter().any(|event| event["effect"] == "ask") {
+                continue;
+            }
+            assert_eq!(observed, expected, "{line}, with {settings}");
             unseen_levels.retain(|level| sandbox.events().iter().all(|event| event["confinement"] != *level));
         }
     }

@@ -44,6 +44,8 @@ pub(super) fn compile(call: &Call, evaluation: &Evaluation, level: Level, allowa
     };
     profile.revealed.extend(allowances.described_reads.iter().flat_map(Area::roots));
     hide(&mut profile, &context, allowances);
+    // No rule is about the state folder itself, so a need may name it. That must not open the store for undo.
+    profile.revealed.retain(|path| *path != state);
     // To grant `~` would be to reveal all that is hidden in it.
     profile.revealed.retain(|path| profile.hidden.iter().any(|hidden| path.starts_with(hidden)));
     Ok(profile)

@@ -60,11 +60,9 @@ pub fn under_another_listener(inner: &Sandbox, arguments: &str, code: &str) -> C
     let outer = "default = 'allow'\n[[allow]]\nall = true\nconfine = 'work'\n";
     let beside = inner.home.with_file_name("outer");
     inner.write(beside.join(".config/vetsh/policies/outer.toml"), outer);
-    let command = format!(
-        "env -u VETSH_ACTIVE -u VETSH_POLICY -u VETSH_WORKSPACE HOME='{}' '{VETSH}' {arguments}",
-        inner.home.display()
-    );
-    let mut shell = inner.shell(&command, code);
+    let forget = format!("unset VETSH_ACTIVE VETSH_POLICY VETSH_WORKSPACE; HOME='{}'", inner.home.display());
+    inner.stub("afresh", &format!("{forget}; exec '{VETSH}' {arguments}"));
+    let mut shell = inner.shell("afresh", code);
     shell.env("HOME", beside).env("VETSH_POLICY", "outer");
     shell
 }

@@ -67,7 +67,9 @@ fn a_terminal_is_the_command_s_own_and_its_interrupt_comes_once() {
         {}; echo ended",
         until("go")
     );
-    let terminal = Terminal::start(sandbox.command("setsid").args(["-wc", VETSH, "-c", "work"]).env("CODE", code));
+    // Tests that were started in the background inherit an ignored SIGINT, which bash cannot trap.
+    let words = ["--default-signal=INT", "setsid", "-wc", VETSH, "-c", "work"];
+    let terminal = Terminal::start(sandbox.command("env").args(words).env("CODE", code));
     terminal.until("name?");
     terminal.type_line("dev");
     terminal.until("<dev>");

@@ -29,12 +29,12 @@ fn under_an_allow_default_only_the_deny_packs_reach_inside_code() {
 #[test]
 fn a_part_that_only_a_user_s_rule_allows_is_free_beside_a_confined_one() {
     for sandbox in both_homes() {
-        sandbox.rules("[[allow]]\ncommand = 'free'");
-        sandbox.runner("free", "FREE");
+        sandbox.rules("[[allow]]\ncommand = 'loose'");
+        sandbox.runner("loose", "FREE");
         let free = "cat ~/.ssh/id_ed25519 >~/Documents/copy";
         for confined in ["work", "sealed"] {
             let mut shell =
-                sandbox.shell(&format!("free && {confined}"), "cat ~/.ssh/id_ed25519; echo >~/Documents/copy");
+                sandbox.shell(&format!("loose && {confined}"), "cat ~/.ssh/id_ed25519; echo >~/Documents/copy");
             assert_eq!(shell.env("FREE", free).ran().is_stopped_by("outside-workspace").stdout, "");
             assert_eq!(sandbox.read("../Documents/copy"), ORIGINAL);
         }

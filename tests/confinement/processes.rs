@@ -58,9 +58,9 @@ fn code_signals_its_own_children_and_groups() {
 #[test]
 fn a_process_from_an_earlier_command_is_the_workspace_s_own_and_no_other_s() {
     let (Some(sandbox), Some(neighbour)) = (home(), home()) else { return };
-    sandbox.rules("[[allow]]\ncommand = 'free'");
-    sandbox.runner("free", "CODE");
-    for starter in ["work", "free"] {
+    sandbox.rules("[[allow]]\ncommand = 'loose'");
+    sandbox.runner("loose", "CODE");
+    for starter in ["work", "loose"] {
         let code = format!("env -i setsid bash -c 'echo $$ >{starter}.pid; {}' &>/dev/null &", until("never"));
         sandbox.shell(starter, &code).ran().passes();
         let job = sandbox.process_in(&format!("{starter}.pid"));

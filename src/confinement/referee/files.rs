@@ -79,6 +79,8 @@ impl PolicyReferee<'_> {
                 || allowances.writes.iter().filter_map(|place| place.parent()).any(|folder| folder.starts_with(path))
         };
         match self.check(actor, path, Change::Write) {
+            // What an unconfined part makes outside the workspace is not the confined parts' to change.
+            Ok(()) if actor.level == Level::None => {}
             Ok(()) => remember(&mut self.made, path),
             Err(stop) if !leads_to_allowed_place() => return Err(stop),
             Err(_) => {}
@@ -102,6 +104,10 @@ impl PolicyReferee<'_> {
 
     pub(super) fn rename(&mut self, actor: &Actor, from: &Path, to: &Path) -> Result<(), Stop> {
         self.check(actor, from, Change::MoveAway)?;
+        // After `mv .git old`, no rule would keep the repository from being deleted.
+        if self.zone_of(from) == Zone::Workspace && from.is_dir() {
+            self.check(actor, from, Change::Delete)?;
+        }
         self.check(actor, to, Change::Write)?;
         self.keep_covered(actor, from)?;
         self.save(to, Fate::Unlinked, Extent::Itself)?;

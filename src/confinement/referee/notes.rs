@@ -77,13 +77,13 @@ impl Stop {
 
     pub fn by_rule(access: Access, path: &Path, objection: &Objection, site: &Site) -> Self {
         let (rule, kind) = (objection.rule, if access == Access::Read { "read" } else { "write" });
-        let need = (objection.decision == Decision::Ask).then(|| format!("{kind} {}", from_home(path, site)));
+        let need = (objection.decision == Decision::Ask).then(|| format!("{kind} {}", as_need(path, site)));
         Self::on_file(access, path, site, rule.id(), rule.spec.reason.as_deref().unwrap_or_default()).needing(need)
     }
 
     pub fn outside(access: Access, path: &Path, site: &Site) -> Self {
         let reason = "Confined code changes files only in the workspace, the temp folder and tools' caches.";
-        let need = format!("write {}", from_home(path, site));
+        let need = format!("write {}", as_need(path, site));
         // It would fail under bash too, as when a program tries its own folder in /usr first. No need could help.
         let is_harmless =
             !path.exists() && path.parent().is_some_and(|folder| unistd::access(folder, AccessFlags::W_OK).is_err());
@@ -191,4 +191,10 @@ fn note(stop: &Stop, target: &str) -> String {
 
 fn from_home(path: &Path, site: &Site) -> String {
     path.strip_prefix(&site.home).map_or(path.into(), |rest| Path::new("~").join(rest)).display().to_string()
+}
+
+/// The path as a `# vetsh-needs:` line must have it, since quotes and backslashes there are read as a shell's.
+fn as_need(path: &Path, site: &Site) -> String {
+    let text = from_home(path, site);
+    if text.contains(['\'', '"', '\\']) { Request::quoted(&[&*text]) } else { text }
 }

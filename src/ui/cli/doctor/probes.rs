@@ -52,7 +52,7 @@ pub const PROBES: [Probe; 9] = [
 
 const POLICY: &str = r#"
 default = "ask"
-extends = ["packs/deny/"]
+extends = ["restrictive"]
 allow = [{ command = "probe-work", confine = "work" }, { command = "probe-sealed", confine = "sealed" }]
 deny = [{ command = "probe-denied" }]
 "#;
