@@ -126,8 +126,8 @@ fn a_project_that_the_code_makes_is_its_own() {
 #[test]
 fn a_cache_is_made_when_it_is_first_used() {
     for sandbox in both_homes() {
-        let caches = "~/.cache/tool ~/.npm/x ~/.cargo/registry/x ~/go/pkg/mod ~/.m2/repository ~/.pnpm-store ~/.ivy2 \
-                      ~/.ccache/a/b ~/.node-gyp/x";
+        let caches = "~/.cache/tool ~/.npm/x ~/.cargo/registry/x ~/go/pkg/mod ~/.m2/repository ~/.triton \
+                      ~/.local/share/virtualenv ~/.ccache/a/b";
         let code = format!("set -e; for c in {caches}; do mkdir -p $c; echo 1 >$c/a; mv $c/a $c/b; rm $c/b; done");
         sandbox.work(&code).passes();
         sandbox.work("echo 1 >~/.ccache/a/x && cat ~/.ccache/a/x").passes();
