@@ -18,6 +18,7 @@ mod processes;
 mod programs;
 mod saving;
 mod seal;
+mod tools;
 
 use std::env;
 use std::fs::{self, Permissions};
