@@ -26,6 +26,10 @@ pub fn allow(context: &MatchContext, prepared: &PreparedPart, possible: &[Candid
     if part.scrutiny != Scrutiny::Full || (possible.is_empty() && !part.has_computed_word()) {
         return None;
     }
+    // A program that starts in a deleted directory cannot be judged any better then than now.
+    if context.site.cwd_is_deleted {
+        return None;
+    }
     let is_covered = match &part.action {
         Action::File(file) => covers_file(context, prepared, file),
         Action::Run(invocation) => covers_command(context, part, invocation, possible),
