@@ -96,7 +96,9 @@ fn write_rules(code: &mut Code, files: &[File]) -> Result<()> {
                     ["match", "not_match"].iter().filter_map(|key| matcher.remove_entry(*key)).collect();
                 all_examples.push(serde_json::to_string(&examples)?);
                 let matcher = code.excerpt(&serde_json::to_string(&matcher)?);
-                let fields = format!("pack: {pack}, effect: Decision::{effect}, matcher: {matcher}");
+                let confine = rule.confine.map_or("None".into(), |level| format!("Some(Level::{level:?})"));
+                let fields =
+                    format!("pack: {pack}, effect: Decision::{effect}, confine: {confine}, matcher: {matcher}");
                 rows.push(format!("PackedRule {{ {fields}, position: {} }}", rows.len()));
             }
         }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::decision::Decision;
 use super::schema::{
-    ConfinementLists, Description, Environment, IndexKey, RuleSpec, Strings, ToolDescription, ValueLists,
+    ConfinementLists, Description, Environment, IndexKey, Level, RuleSpec, Strings, ToolDescription, ValueLists,
 };
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
@@ -34,6 +34,8 @@ fn entry<T: DeserializeOwned>(table: &[Excerpt], slots: &'static [Slot<T>], posi
 pub struct PackedRule {
     pack: Excerpt,
     pub effect: Decision,
+    /// Stands here too, so that a search by level decodes only the rules of that level.
+    pub confine: Option<Level>,
     matcher: Excerpt,
     /// Its place among [`rules`].
     pub position: usize,

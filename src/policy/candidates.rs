@@ -4,7 +4,7 @@ use super::{Fallback, Layer, Policy, Rule, RuleSet, Rules};
 use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, Invocation};
-use crate::model::schema::IndexKey;
+use crate::model::schema::{IndexKey, Level};
 use crate::model::word::Origin;
 
 #[derive(Clone, Copy)]
@@ -41,6 +41,16 @@ impl Policy {
     /// The rules to try, in reporting order: all that files hold, and the built-in ones at `positions`. With `allows` these
     /// are the allow rules, and without it the deny and ask rules.
     pub(super) fn candidates<'a>(&'a self, positions: &[usize], allows: bool) -> impl Iterator<Item = Candidate<'a>> {
+        self.candidates_by_level(positions, allows, &|_| true)
+    }
+
+    /// The same, without the built-in rules whose `confine` fails `is_worth_decoding` when their turn comes.
+    pub(super) fn candidates_by_level<'a>(
+        &'a self,
+        positions: &[usize],
+        allows: bool,
+        is_worth_decoding: &dyn Fn(Option<Level>) -> bool,
+    ) -> impl Iterator<Item = Candidate<'a>> {
         let is_wanted = move |effect: Decision| (effect == Decision::Allow) == allows;
         self.rule_sets.iter().filter(|rule_set| self.counts(rule_set)).flat_map(move |rule_set| {
             let (own, prefix, positions) = match &rule_set.rules {
@@ -49,6 +59,7 @@ impl Policy {
             };
             let packed = positions.iter().filter_map(|position| built_in::rules().get(*position));
             let packed = packed.filter(move |packed| is_wanted(packed.effect) && is_in(packed.pack(), prefix));
+            let packed = packed.filter(move |packed| is_worth_decoding(packed.confine));
             let own = own.iter().filter(move |rule| is_wanted(rule.effect));
             own.chain(packed.map(Rule::packed)).map(move |rule| Candidate { rule, rule_set })
         })

@@ -68,12 +68,13 @@ pub fn reads_need_a_rule(context: &MatchContext) -> bool {
 
 /// A rule with `confine = "sealed"` is left out. It is the last resort, and [`first_sealing`] finds it.
 pub fn first_allow(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
-    first_in_force(context, positions, |rule| !rule.seals() && matches(rule))
+    first_in_force(context, positions, false, matches)
 }
 
 pub fn first_sealing(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
-    let counts = |rule: &Rule| rule.seals() && matches(rule) && can_be_honoured(context, rule);
-    Some(Ruling { confine: Some(Level::Sealed), rests_on_seal: true, ..first_in_force(context, positions, counts)? })
+    let counts = |rule: &Rule| matches(rule) && can_be_honoured(context, rule);
+    let ruling = first_in_force(context, positions, true, counts)?;
+    Some(Ruling { confine: Some(Level::Sealed), rests_on_seal: true, ..ruling })
 }
 
 /// A rule that seals counts only where the command will be sealed.
@@ -81,8 +82,16 @@ pub fn can_be_honoured(context: &MatchContext, rule: &Rule) -> bool {
     !rule.seals() || (context.command.is_some() && context.site.confinability.strength() == Strength::Full)
 }
 
-fn first_in_force(context: &MatchContext, positions: &[usize], matches: impl Fn(&Rule) -> bool) -> Option<Ruling> {
-    let mut allows = context.policy.candidates(positions, true);
+/// Searches the rules that seal, or all the others.
+fn first_in_force(
+    context: &MatchContext,
+    positions: &[usize],
+    seals: bool,
+    matches: impl Fn(&Rule) -> bool,
+) -> Option<Ruling> {
+    let is_searched = |confine| (confine == Some(Level::Sealed)) == seals;
+    let allows = context.policy.candidates_by_level(positions, true, &is_searched);
+    let mut allows = allows.filter(|allow| is_searched(allow.rule.spec.confine));
     let found = allows.find(|allow| matches(allow.rule) && allow.rule_set.effect_of(allow.rule).is_some())?;
     Some(Ruling::by_rule(found.rule, Decision::Allow))
 }

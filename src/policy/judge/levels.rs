@@ -1,5 +1,7 @@
 //! The level of confinement at which an allowed command runs.
 
+use std::cell::Cell;
+
 use super::allow;
 use crate::model::built_in;
 use crate::model::decision::Decision;
@@ -61,32 +63,40 @@ pub fn with_level(mut ruling: Ruling, context: &MatchContext, prepared: &Prepare
 }
 
 fn strongest_say(context: &MatchContext, prepared: &PreparedPart) -> Option<Say> {
-    let mut strongest = None;
-    let mut hear = |rule: &Rule, is_built_in: bool, counts: &dyn Fn() -> bool| {
-        let say = Some(Say::of(rule, is_built_in));
+    let strongest = Cell::new(None);
+    let could_decide = |confine| Some(Say::of(confine, true)) > strongest.get();
+    let hear = |rule: &Rule, is_built_in: bool, counts: &dyn Fn() -> bool| {
+        let say = Some(Say::of(rule.spec.confine, is_built_in));
         let is_idle = say == Some(Say::BuiltInSealed) && context.policy.fallback == Fallback::Allow;
-        if say > strongest && !is_idle && (context.allows(rule, prepared) || context.matches_whole(rule)) && counts() {
-            strongest = say;
+        if say > strongest.get()
+            && !is_idle
+            && (context.allows(rule, prepared) || context.matches_whole(rule))
+            && counts()
+        {
+            strongest.set(say);
         }
     };
-    for allow in context.policy.candidates(&prepared.positions, true) {
+    for allow in context.policy.candidates_by_level(&prepared.positions, true, &could_decide) {
         let counts = || allow.rule_set.effect_of(allow.rule).is_some() && allow::can_be_honoured(context, allow.rule);
         hear(allow.rule, matches!(allow.rule_set.rules, Rules::Packs(_)), &counts);
     }
     // Such a policy has no need of the built-in allows, but they still tell `ls` from code that should be confined.
     if context.policy.fallback == Fallback::Allow {
         for packed in prepared.positions.iter().filter_map(|position| built_in::rules().get(*position)) {
-            if packed.pack().starts_with("allow/") && !Rule::packed(packed).seals() {
+            if packed.pack().starts_with("allow/")
+                && packed.confine != Some(Level::Sealed)
+                && could_decide(packed.confine)
+            {
                 hear(Rule::packed(packed), true, &|| true);
             }
         }
     }
-    strongest
+    strongest.get()
 }
 
 impl Say {
-    fn of(rule: &Rule, is_built_in: bool) -> Self {
-        match (rule.spec.confine, is_built_in) {
+    fn of(confine: Option<Level>, is_built_in: bool) -> Self {
+        match (confine, is_built_in) {
             (None, false) => Self::Unnamed,
             (Some(Level::None), false) => Self::NamedNone,
             (Some(level), false) => Self::Named(level),
