@@ -136,6 +136,8 @@ fn a_bash_that_cannot_start_is_a_refusal() {
 #[test]
 fn a_command_can_leave_a_deleted_directory_but_its_relative_paths_may_lead_anywhere() {
     let sandbox = Sandbox::new();
+    // Where it can be sealed, a path that may lead anywhere passes.
+    sandbox.settings("confinement = 'off'");
     let in_deleted_directory = |command: &str| {
         let line = r#"mkdir gone && cd gone && rmdir ../gone && exec "$0" -c "$1""#;
         sandbox.command("/bin/sh").args(["-c", line, VETSH, command]).ran()
