@@ -3,6 +3,11 @@
 //!
 //! A back end gives the functions that `unsupported` has. Only Linux has one.
 
+#![cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "only a back end reads a profile and asks the referee")
+)]
+
 mod attempt;
 mod ending;
 #[cfg(target_os = "linux")]
