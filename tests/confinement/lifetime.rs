@@ -24,7 +24,8 @@ fn started(sandbox: &Sandbox, code: &str) -> (Running, Pid) {
 #[test]
 fn a_signal_to_the_process_or_its_group_ends_the_command_by_that_signal() {
     let Some(sandbox) = home() else { return };
-    for signal in [Signal::SIGTERM, Signal::SIGHUP, Signal::SIGUSR1, Signal::SIGKILL] {
+    // HUP and INT are left out, since tests that run under nohup or in the background inherit them as ignored.
+    for signal in [Signal::SIGTERM, Signal::SIGALRM, Signal::SIGUSR1, Signal::SIGKILL] {
         for send in [kill::<Signal>, killpg::<Signal>] {
             let (running, id) = started(&sandbox, &format!("{TELL_IDS}; {}", until("never")));
             send(id, signal).unwrap();
