@@ -31,13 +31,16 @@ use std::ffi::OsString;
 use std::panic::{self, UnwindSafe};
 use std::process::ExitCode;
 
-use entry::{hook, wrapper};
+use entry::{hook, tickets, wrapper};
 use ui::cli;
 
 /// Runs vetsh with these arguments, the first of which is its own name.
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     if exec::argv::is_shell_call(&arguments, cli::is_subcommand) {
         return without_panic(exec::REFUSED, || wrapper::main(&arguments));
+    }
+    if let Some(id) = tickets::id_in(&arguments) {
+        return without_panic(exec::REFUSED, || tickets::main(id));
     }
     if let Some(arguments) = hook::arguments_of(&arguments) {
         return without_panic(agents::hook::BLOCK, || hook::main(arguments));

@@ -166,7 +166,9 @@ fn one_mode_replaces_the_other_and_the_users_own_values_come_back() {
     let shell = json!({ "CLAUDE_CODE_SHELL": sandbox.config().join("bin/bash"), "BASH_DEFAULT_TIMEOUT_MS": "600000" });
     assert_eq!(json_in(&sandbox, CLAUDE), json!({ "env": shell }));
     sandbox.run(&["setup", "claude"]).exits(0);
-    assert_eq!(json_in(&sandbox, CLAUDE)["env"], own);
+    assert_eq!(json_in(&sandbox, CLAUDE)["env"]["BASH_DEFAULT_TIMEOUT_MS"], "5000");
+    sandbox.run(&["setup", "claude", "--remove"]).exits(0);
+    assert_eq!(json_in(&sandbox, CLAUDE), json!({ "env": own }));
 }
 
 #[test]

@@ -1,13 +1,18 @@
 //! Claude Code.
 
+mod beside;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
+pub use beside::is_sandboxed_beside_hook;
+
 use super::envelope::{Contents, Session, arguments_to, assigned, certain_tree, sole_command, unpiped};
 use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
+use super::route::{Route, is_beside_hook};
 use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, Scope, groups};
 use super::{Agent, Hook, Shell, mcp, process, variable};
 use crate::analysis::syntax::{Chain, Connector, Form, Piece, WrittenWord};
@@ -53,6 +58,14 @@ impl Hook for Claude {
 
     fn reply(&self, answer: &Response) -> Option<Value> {
         answer.permission().map(|(word, reason)| decision(word, reason))
+    }
+
+    fn route(&self, payload: &Payload) -> Route {
+        beside::route(payload).unwrap_or(Route::Direct)
+    }
+
+    fn wants_shell_beside(&self) -> bool {
+        cfg!(target_os = "linux")
     }
 
     fn probe(&self, command: &str) -> Value {
@@ -108,8 +121,10 @@ impl Shell for Claude {
     fn set_shell(&self, plan: &mut Plan, scope: &Scope, shell: Option<&Path>) -> Result<()> {
         let timeout = (COMMAND_TIMEOUT_SECONDS * 1000).to_string();
         plan.edit_json(&settings(scope), |json| {
-            if shell.is_some() || json.own_shell(&SHELL_KEY).is_some() {
-                json.raise(&["env", TIMEOUT_VARIABLE], timeout.into(), shell.is_some())?;
+            // Beside the hook, the shell does not wait for a person.
+            let waits = shell.is_some_and(|shell| !is_beside_hook(shell));
+            if waits || json.own_shell(&SHELL_KEY).is_some_and(|former| !is_beside_hook(&former)) {
+                json.raise(&["env", TIMEOUT_VARIABLE], timeout.into(), waits)?;
             }
             json.set_shell(&SHELL_KEY, shell)
         })

@@ -1,6 +1,7 @@
 //! What an agent gives its shell: the model's command in a script of the agent's own, or such a script alone.
 
 use std::ops::Range;
+use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::hook::MARGIN_SECONDS;
-use super::{Agent, aider, claude, gemini, opencode, pi};
+use super::route::is_beside_hook;
+use super::{Agent, aider, claude, gemini, opencode, pi, process};
 use crate::analysis::syntax::{self, Chain, Command, Form, List, Pipeline, WrittenWord};
 use crate::audit::HOUSEKEEPING;
 use crate::base::folders;
@@ -58,6 +60,20 @@ pub fn open(request: Request, cwd: Option<&Path>, start: Option<&Path>, mut call
     match contents {
         Some(contents) => Ok(unwrapped(call, name, contents)),
         None => Ok(call),
+    }
+}
+
+/// The process that started this shell, if that is an agent which has its shell beside its hook.
+pub fn holder() -> Option<String> {
+    let shell = folders::absolute(claude::AGENT.shell?.variable()?)?;
+    is_beside_hook(&shell).then(|| process::identity(parent_id()))?
+}
+
+/// The model's command in the envelope of such an agent. The rest is not judged, as it is not under a hook alone.
+pub fn command_for_ticket(text: &str) -> Option<String> {
+    match claude::AGENT.shell?.open(text)? {
+        Contents::Command { text, .. } => Some(text),
+        Contents::Housekeeping(_) => None,
     }
 }
 

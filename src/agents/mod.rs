@@ -14,16 +14,19 @@ pub mod payload;
 mod pi;
 mod plugin;
 mod process;
+pub mod route;
 pub mod setup;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::Value;
 
+pub use claude::is_sandboxed_beside_hook;
 use envelope::{Contents, Session};
 use hook::Response;
 use payload::{Payload, ToolCall};
+use route::Route;
 use setup::{HookCommand, Plan, Scope};
 
 pub static ALL: [&Agent; 8] = [
@@ -55,6 +58,21 @@ pub trait Hook: Sync {
 
     /// What to print, if anything.
     fn reply(&self, answer: &Response) -> Option<Value>;
+
+    /// How the command of this call gets to the wrapper.
+    fn route(&self, _payload: &Payload) -> Route {
+        Route::Direct
+    }
+
+    /// The reply that also makes the agent run `command` in place of the model's. [`Route::Line`] needs it.
+    fn rewrite(&self, _reply: Option<Value>, _payload: &Payload, _command: &str) -> Result<Value> {
+        bail!("this agent's commands cannot be rewritten")
+    }
+
+    /// Whether `setup` also makes the wrapper the agent's shell, for [`Route::Shell`].
+    fn wants_shell_beside(&self) -> bool {
+        false
+    }
 
     /// The payload of a shell call.
     fn probe(&self, command: &str) -> Value;

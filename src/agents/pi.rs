@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::envelope::Session;
 use super::hook::Response;
 use super::payload::{Payload, ToolCall};
+use super::route::Route;
 use super::setup::{HookCommand, Json, Plan, Scope};
 use super::{Agent, Hook, Shell, mcp, plugin, variable};
 
@@ -46,6 +47,14 @@ impl Hook for Pi {
 
     fn reply(&self, answer: &Response) -> Option<Value> {
         Some(plugin::reply(answer))
+    }
+
+    fn route(&self, payload: &Payload) -> Route {
+        plugin::route(payload)
+    }
+
+    fn rewrite(&self, reply: Option<Value>, _: &Payload, command: &str) -> Result<Value> {
+        Ok(plugin::rewrite(reply, command))
     }
 
     fn probe(&self, command: &str) -> Value {

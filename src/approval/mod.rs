@@ -24,3 +24,4 @@ pub use queue::{Card, Queue};
 pub use resolution::{NextStep, Resolution};
 pub use server::Server;
 pub use settle::settle_pending;
+pub use store::Store;

@@ -17,7 +17,7 @@ use crate::base::staged::{PRIVATE, StagedFile};
 pub(super) struct Version;
 
 /// The folder with this name in the state folder.
-pub(super) struct Store(pub &'static str);
+pub struct Store(pub &'static str);
 
 impl Store {
     pub fn put(&self, key: &str, value: &impl Serialize) -> Result<()> {

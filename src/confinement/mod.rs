@@ -17,10 +17,13 @@ use crate::settings::Settings;
 
 /// What the wrapper can do on this machine.
 pub fn in_wrapper(settings: &Settings) -> Confinability {
-    let probe = || match sandbox::support() {
+    Confinability { choice: settings.confinement, probe: of_machine }
+}
+
+pub fn of_machine() -> Strength {
+    match sandbox::support() {
         support if support.can_seal() => Strength::Full,
         support if support.can_confine() => Strength::Partial,
         _ => Strength::Nothing,
-    };
-    Confinability { choice: settings.confinement, probe }
+    }
 }

@@ -7,10 +7,12 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::tickets;
 use crate::agents::hook::{BLOCK, MARGIN_SECONDS, Response};
 use crate::agents::payload::Payload;
+use crate::agents::route;
 use crate::agents::{self, Agent, Hook, cursor};
 use crate::audit::Mode;
 use crate::base::sys;
@@ -50,17 +52,18 @@ fn run(arguments: &[OsString]) -> Result<()> {
     let payload = read_payload();
     // Cursor also runs the hooks that were set up for Claude Code, and needs its own dialect from them.
     let agent = if payload.as_ref().is_ok_and(cursor::sent) { &cursor::AGENT } else { agent };
+    let hook = hook_of(agent)?;
     let denial = |input, error| {
         let caller = Caller { agent: Some(agent.name.into()), ..Caller::new(Mode::Hook) };
-        Response::Deny(gate::turn_away(caller, input, &error))
+        hook.reply(&Response::Deny(gate::turn_away(caller, input, &error)))
     };
-    let response = match payload {
+    let reply = match payload {
         Ok(payload) => {
             without_panic(|| respond(agent, &payload, wait_until)).unwrap_or_else(|error| denial(payload.into(), error))
         }
         Err(error) => denial(json!({}), error),
     };
-    if let Some(reply) = hook_of(agent)?.reply(&response) {
+    if let Some(reply) = reply {
         io::stdout().write_all(format!("{reply}\n").as_bytes()).context("cannot answer the agent")?;
     }
     Ok(())
@@ -91,13 +94,15 @@ fn read_payload() -> Result<Payload> {
     Payload::parse(&bytes)
 }
 
-fn without_panic(respond: impl FnOnce() -> Result<Response>) -> Result<Response> {
+fn without_panic(respond: impl FnOnce() -> Result<Option<Value>>) -> Result<Option<Value>> {
     panic::catch_unwind(AssertUnwindSafe(respond))
         .unwrap_or_else(|_| Err(anyhow!("an internal error, which is a bug in vetsh")))
 }
 
-fn respond(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Response> {
-    let asked = hook_of(agent)?.read(payload)?;
+fn respond(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Option<Value>> {
+    let hook = hook_of(agent)?;
+    let (mut asked, route) = (hook.read(payload)?, hook.route(payload));
+    let without_line = tickets::take_off_line(&route, &mut asked.request);
     let caller = Caller {
         agent: Some(agent.name.into()),
         session: asked.session,
@@ -106,13 +111,25 @@ fn respond(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Resp
         ..Caller::new(Mode::Hook)
     };
     let site = Site::new(&asked.cwd, &asked.start)?;
+    let handoff = tickets::handoff(route, &asked.request, &site, &asked.start)?;
     let call = Call { other_readings: asked.other_readings, ..Call::new(asked.request, site, caller) };
-    Ok(match gate::pass(call, &Settings::load()?) {
+    let (result, has_ticket) = gate::pass_on(call, handoff.as_ref(), &Settings::load()?);
+    let response = match result {
         GateResult::Authorized(authorization) if authorization.is_explicit() && !asked.keeps_prompt => Response::Allow,
         GateResult::Authorized(_) => Response::NoOpinion,
         GateResult::Delegated(question) => Response::Ask(question),
-        GateResult::Refused(reason) => Response::Deny(reason),
-    })
+        GateResult::Refused(reason) => return Ok(hook.reply(&Response::Deny(reason))),
+    };
+    let rewritten = match handoff {
+        Some(handoff) if has_ticket && handoff.holder.is_none() => {
+            Some(route::with_line(&handoff.id, &handoff.command)?)
+        }
+        _ => without_line,
+    };
+    match rewritten {
+        Some(command) => hook.rewrite(hook.reply(&response), payload, &command).map(Some),
+        None => Ok(hook.reply(&response)),
+    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use crate::agents::envelope;
+use super::tickets;
+use crate::agents::{self, envelope};
 use crate::audit::Mode;
 use crate::base::folders;
 use crate::call::{Call, Caller};
@@ -22,10 +23,12 @@ use crate::sandbox;
 use crate::settings::Settings;
 
 pub fn main(arguments: &[OsString]) -> ExitCode {
-    run(arguments).unwrap_or_else(|error| {
-        let words = Vec::from_iter(arguments.iter().skip(1).map(|word| word.to_string_lossy()));
-        refuse(&gate::turn_away(caller(), json!({ "argv": words }), &error), argv::status_of(&error))
-    })
+    run(arguments).unwrap_or_else(|error| turn_away(arguments, &error))
+}
+
+pub(super) fn turn_away(arguments: &[OsString], error: &anyhow::Error) -> ExitCode {
+    let words = Vec::from_iter(arguments.iter().skip(1).map(|word| word.to_string_lossy()));
+    refuse(&gate::turn_away(caller(), json!({ "argv": words }), error), argv::status_of(error))
 }
 
 /// Reads the call, has the gate judge, authorize and record it, and runs what the gate authorized.
@@ -34,21 +37,26 @@ fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let mut settings = Settings::load()?;
     settings.log.is_out_of_reach = marker::nesting() > 0 && sandbox::is_confined();
     let bash = Bash::find(&settings)?;
+    if agents::is_sandboxed_beside_hook() {
+        return tickets::stand_aside(arguments, &bash);
+    }
     let job = match BashCall::read(arguments)? {
         BashCall::About(option) => return bash.describe_itself(option),
         BashCall::Run(job) => job,
     };
-    let call = call_of(&job)?;
-
-    let authorization = match gate::pass(call, &settings) {
-        GateResult::Authorized(authorization) => authorization,
-        GateResult::Refused(message) | GateResult::Delegated(message) => return Ok(refuse(&message, REFUSED)),
+    let result = match tickets::spend_for_shell(&job)? {
+        Some((ticket, call)) => gate::redeem(ticket, call, &settings),
+        None => gate::pass(call_of(&job)?, &settings),
     };
+    Ok(carry_out(result, &job, &bash, &settings))
+}
 
-    match exec::run(&authorization, &job, &bash, &settings) {
-        Ok(status) => Ok(status),
-        Err(error) => Ok(refuse(&gate::failure(&error), REFUSED)),
-    }
+pub(super) fn carry_out(result: GateResult, job: &BashJob, bash: &Bash, settings: &Settings) -> ExitCode {
+    let authorization = match result {
+        GateResult::Authorized(authorization) => authorization,
+        GateResult::Refused(message) | GateResult::Delegated(message) => return refuse(&message, REFUSED),
+    };
+    exec::run(&authorization, job, bash, settings).unwrap_or_else(|error| refuse(&gate::failure(&error), REFUSED))
 }
 
 fn call_of(job: &BashJob) -> Result<Call> {

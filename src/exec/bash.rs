@@ -1,5 +1,6 @@
 //! Finding the real bash.
 
+use std::ffi::OsString;
 use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -62,6 +63,12 @@ impl Bash {
         }
         let _ = child.wait();
         answer == "renamed\n"
+    }
+
+    /// Becomes bash with these arguments, as if the agent had started it.
+    pub fn take_over(&self, arguments: &[OsString]) -> Result<ExitCode> {
+        let error = Command::new(&self.path).args(arguments).exec();
+        Err(error).with_context(|| format!("cannot run {}", self.path.display()))
     }
 
     /// Becomes `bash --version` or `bash --help`, which run no command.

@@ -1,8 +1,10 @@
 //! From a request to an authorization: the one way in for the wrapper and for hooks.
 
+mod handing;
 mod message;
 mod record;
 mod saving;
+mod ticket;
 
 use std::mem::{self, ManuallyDrop};
 use std::num::NonZeroU64;
@@ -10,11 +12,14 @@ use std::num::NonZeroU64;
 use anyhow::Result;
 use serde_json::Value;
 
+pub use handing::redeem;
 pub use message::failure;
 pub use record::new_id;
+pub use ticket::{Handoff, Ticket};
 
 use crate::approval::{Resolution, ask};
 use crate::audit::{self, DecidedBy, Event, Mode, Outcome};
+use crate::base::staged::StagedFile;
 use crate::call::{Call, Caller, Evaluation};
 use crate::confinement::{self, PolicyReferee, Terms};
 use crate::model::decision::Decision;
@@ -47,31 +52,40 @@ struct Decided {
     evaluation: Evaluation,
     report: Report,
     terms: Option<Terms>,
+    has_ticket: bool,
 }
 
 /// Judges a call, saves what it would destroy, finds someone to approve it if it needs that, and records the outcome
 /// before anyone can act on it.
-pub fn pass(mut call: Call, settings: &Settings) -> GateResult {
+pub fn pass(call: Call, settings: &Settings) -> GateResult {
+    pass_on(call, None, settings).0
+}
+
+/// As [`pass`], for a hook that may hand the command to the wrapper. It also tells whether it has left a ticket.
+pub fn pass_on(mut call: Call, handoff: Option<&Handoff>, settings: &Settings) -> (GateResult, bool) {
     // A nested command is under the terms of the outer one already, and a hook starts nothing.
-    call.site.confinability = match call.caller.mode {
-        Mode::Wrapper if !call.caller.nested => confinement::in_wrapper(settings),
-        Mode::Wrapper | Mode::Hook => Confinability::unavailable(settings.confinement),
+    call.site.confinability = match (call.caller.mode, handoff) {
+        (Mode::Wrapper, _) if !call.caller.nested => confinement::in_wrapper(settings),
+        (Mode::Hook, Some(handoff)) => Confinability { choice: settings.confinement, probe: handoff.strength },
+        _ => Confinability::unavailable(settings.confinement),
     };
     let call_id = record::new_id();
-    let Decided { resolution, evaluation, report, terms } = match decide(&call_id, &call, settings) {
+    let Decided { resolution, evaluation, report, terms, has_ticket } = match decide(&call_id, &call, handoff, settings)
+    {
         Ok(decided) => decided,
-        Err(error) => return GateResult::Refused(failure(&error)),
+        Err(error) => return (GateResult::Refused(failure(&error)), false),
     };
     // The process ends with its call, and freeing a long policy would only delay that.
     let evaluation = ManuallyDrop::new(evaluation);
-    match resolution.outcome {
+    let result = match resolution.outcome {
         Outcome::Allow => {
             let decided_by = resolution.decided_by;
             GateResult::Authorized(Box::new(Authorization { call_id, call, evaluation, decided_by, terms }))
         }
         Outcome::Ask => GateResult::Delegated(message::delegation(&evaluation, &report)),
         Outcome::Deny => GateResult::Refused(message::refusal(&evaluation, &resolution)),
-    }
+    };
+    (result, has_ticket)
 }
 
 /// Records the refusal of a call that could not be judged, and gives its message.
@@ -85,7 +99,7 @@ pub fn turn_away(caller: Caller, input: Value, error: &anyhow::Error) -> String 
     failure(error)
 }
 
-fn decide(id: &str, call: &Call, settings: &Settings) -> Result<Decided> {
+fn decide(id: &str, call: &Call, handoff: Option<&Handoff>, settings: &Settings) -> Result<Decided> {
     let mut evaluation = Evaluation::of(call, settings).inspect_err(|error| {
         let _ = audit::append(&settings.log, &record::failure(id, call, error));
     })?;
@@ -110,13 +124,22 @@ fn decide(id: &str, call: &Call, settings: &Settings) -> Result<Decided> {
         saves.withdraw();
     }
     let terms = match resolution.outcome {
-        Outcome::Allow => Terms::of(call, &evaluation).inspect_err(|_| saves.withdraw())?,
-        Outcome::Ask | Outcome::Deny => None,
+        Outcome::Allow if handoff.is_none() => Terms::of(call, &evaluation).inspect_err(|_| saves.withdraw())?,
+        _ => None,
     };
     let level = terms.as_ref().map_or(Level::None, |terms| terms.profile.level);
-    events.extend(record::closing(id, &evaluation, &resolution, &saves, level));
+    let dispatch = record::dispatch(id, &evaluation, &saves, level);
+    let ticket = handoff.and_then(|handoff| handoff.ticket(call, &evaluation, &resolution, dispatch.clone()));
+    events.extend(record::closing(id, &evaluation, &resolution, &saves));
+    if resolution.outcome == Outcome::Allow && ticket.as_ref().is_none_or(|ticket| ticket.dispatch.is_none()) {
+        events.push(Event::ToolDispatch(dispatch));
+    }
+    // The ticket is good only once the call is in the log.
+    let staged = ticket.zip(handoff).map(|(ticket, handoff)| ticket.stage(&handoff.id));
+    let staged = staged.transpose().inspect_err(|_| saves.withdraw())?;
     audit::append(&settings.log, &events).inspect_err(|_| saves.withdraw())?;
-    Ok(Decided { resolution, evaluation, report: saves.report(), terms })
+    let has_ticket = staged.map(StagedFile::commit).transpose()?.is_some();
+    Ok(Decided { resolution, evaluation, report: saves.report(), terms, has_ticket })
 }
 
 impl Authorization {

@@ -42,13 +42,7 @@ pub(super) fn opening(id: &str, call: &Call, evaluation: &Evaluation) -> Vec<Eve
 }
 
 /// The decision and what follows from it. They are written together, so they always land in the same log file.
-pub(super) fn closing(
-    id: &str,
-    evaluation: &Evaluation,
-    resolution: &Resolution,
-    saves: &Saves,
-    confinement: Level,
-) -> Vec<Event> {
+pub(super) fn closing(id: &str, evaluation: &Evaluation, resolution: &Resolution, saves: &Saves) -> Vec<Event> {
     let reason = resolution.reason.as_ref().or(evaluation.verdict.ruling.reason.as_ref());
     let decision = Event::ApprovalDecision(ApprovalDecision {
         call_id: id.into(),
@@ -61,15 +55,15 @@ pub(super) fn closing(
     });
     let mut events = Vec::from_iter(saves.report().event(id));
     events.push(decision);
-    match resolution.outcome {
-        Outcome::Allow => {
-            let (fingerprint, adds_to) = (evaluation.fingerprint.clone(), saves.added.clone());
-            events.push(Event::ToolDispatch(ToolDispatch { call_id: id.into(), fingerprint, adds_to, confinement }));
-        }
-        Outcome::Deny => events.push(denial(id)),
-        Outcome::Ask => {}
+    if resolution.outcome == Outcome::Deny {
+        events.push(denial(id));
     }
     events
+}
+
+pub(super) fn dispatch(id: &str, evaluation: &Evaluation, saves: &Saves, confinement: Level) -> ToolDispatch {
+    let (fingerprint, adds_to) = (evaluation.fingerprint.clone(), saves.added.clone());
+    ToolDispatch { call_id: id.into(), fingerprint, adds_to, confinement }
 }
 
 /// All the events of a call for which no policy could be loaded.

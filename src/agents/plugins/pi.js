@@ -10,17 +10,19 @@ import { judge } from "./bridge.js";
  */
 
 /**
- * @param {{ toolName: string, input: unknown }} event
+ * @param {{ toolName: string, input: { command?: string } }} event
  * @param {Context} context
  * @returns {Promise<{ block: true, reason?: string } | undefined>}
  */
 async function beforeTool({ toolName, input }, { cwd, hasUI, signal, sessionManager, ui }) {
   const call = { tool: toolName, arguments: input, cwd, session: sessionManager.getSessionId(), attended: hasUI };
-  const { decision, reason } = await judge(call, signal);
-  if (decision === "allow") return undefined;
-  if (decision !== "ask") return { block: true, reason };
-  if (await ui.confirm("Allow this call?", reason ?? "")) return undefined;
-  return { block: true, reason: "vetsh: denied: the user said no. Do not retry it." };
+  const { decision, reason, command } = await judge(call, signal);
+  if (decision !== "allow" && decision !== "ask") return { block: true, reason };
+  if (decision === "ask" && !(await ui.confirm("Allow this call?", reason ?? ""))) {
+    return { block: true, reason: "vetsh: denied: the user said no. Do not retry it." };
+  }
+  if (command !== undefined) input.command = command;
+  return undefined;
 }
 
 /** @param {{ on(event: "tool_call", handler: typeof beforeTool): void }} pi */

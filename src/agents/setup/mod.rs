@@ -21,6 +21,7 @@ pub use scope::Scope;
 
 use super::Agent;
 use super::hook::{BLOCK, MARGIN_SECONDS};
+use super::route::{self, SHELL_BESIDE_HOOK, is_beside_hook};
 use crate::audit::Mode;
 use crate::base::folders;
 use crate::settings::Settings;
@@ -59,12 +60,15 @@ impl Agent {
     pub fn attachments(&self, scope: &Scope) -> Result<Vec<Attachment>> {
         let hook = self.hook.map(|hook| hook.current_hook(scope)).transpose()?.flatten();
         let shell = self.shell.map(|shell| shell.current_shell(scope)).transpose()?.flatten();
+        // The shell beside a hook is part of that attachment.
+        let shell = shell.filter(|shell| hook.is_none() || !is_beside_hook(shell));
         Ok(hook.map(Attachment::Hook).into_iter().chain(shell.map(Attachment::Shell)).collect())
     }
 
     /// The shell that the agent would take from this environment, if that is meant to be vetsh.
     pub fn inherited_shell(&self) -> Option<Attachment> {
-        folders::absolute(self.shell?.variable()?).filter(|path| names_vetsh(path)).map(Attachment::Shell)
+        let shell = folders::absolute(self.shell?.variable()?)?;
+        (names_vetsh(&shell) && !is_beside_hook(&shell)).then_some(Attachment::Shell(shell))
     }
 
     /// What makes the agent pass over this attachment without a word, with the fix.
@@ -83,6 +87,13 @@ impl Agent {
     pub fn local_obstacle(&self, attachment: &Attachment) -> Option<String> {
         let needs_trust = attachment.mode() == Mode::Hook && self.hook?.needs_trusted_folder();
         (needs_trust && !(self.trusts)(Scope::project().ok()?.root())).then(|| self.distrust("every hook here"))
+    }
+
+    /// Why the commands that its hook lets through would run unconfined, with the fix.
+    pub fn confinement_obstacle(&self, scope: &Scope, attachment: &Attachment) -> Result<Option<String>> {
+        let wants_shell = attachment.mode() == Mode::Hook && self.hook.is_some_and(|hook| hook.wants_shell_beside());
+        let Some(shell) = self.shell.filter(|_| wants_shell) else { return Ok(None) };
+        shell.current_shell(scope)?.map_or(Ok(None), |path| shell.shell_obstacle(scope, &path))
     }
 
     fn distrust(&self, skipped: &str) -> String {
@@ -105,8 +116,11 @@ impl Agent {
         let (mut command, mut link) = (None, None);
         match mode {
             Some(Mode::Hook) => {
-                self.hook.with_context(|| format!("{} has no hooks. Use --mode shell", self.title))?;
+                let hook = self.hook.with_context(|| format!("{} has no hooks. Use --mode shell", self.title))?;
                 command = Some(HookCommand::new(self)?);
+                if hook.wants_shell_beside() {
+                    plan.link(link.insert(folders::config()?.join(SHELL_BESIDE_HOOK)), &program()?)?;
+                }
             }
             Some(Mode::Wrapper) => {
                 self.shell.with_context(|| format!("{} has no setting for its shell. Use --mode hook", self.title))?;
@@ -160,6 +174,11 @@ impl HookCommand {
 
     pub fn text(&self) -> String {
         self.words().map(|word| quoted(&word)).join(" ")
+    }
+
+    /// How the lines start that this hook puts before a command.
+    pub fn ticket_line_start(&self) -> Result<String> {
+        route::line_start(&self.program)
     }
 
     /// The text for an agent that runs the call when its hook is missing or crashes.

@@ -142,11 +142,16 @@ fn check(agent: &Agent, scope: &Scope, attachment: &Attachment) -> Result<Vec<Fi
     if let Some(obstacle) = agent.obstacle(scope, attachment)? {
         return Ok(vec![Finding::Problem(format!("{what}: {obstacle}"))]);
     }
-    let drift = format!("it is not as this vetsh would set it up, and may miss calls. See `{fix} --dry-run`");
+    let drift = format!(
+        "it is not as this vetsh would set it up, and may miss calls or leave commands unconfined. \
+         `{fix}` upgrades it, and `--dry-run` shows how"
+    );
+    let unconfined = agent.confinement_obstacle(scope, attachment)?;
     let notes = differs
         .unwrap_or(false)
         .then_some(drift)
         .into_iter()
+        .chain(unconfined.map(|obstacle| format!("commands run unconfined: {obstacle}")))
         .chain(agent.local_obstacle(attachment))
         .map(Finding::Note);
     Ok([Finding::Fine(format!("{what}: vetsh answered a probe"))].into_iter().chain(notes).collect())
