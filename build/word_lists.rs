@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use toml::{Table, Value};
 
 /// The files' names under `rules/`.
-pub const FILES: [&str; 2] = ["agent-variables", "redaction"];
+pub const FILES: [&str; 3] = ["agent-variables", "redaction", "zsh"];
 
 /// The source that `src/model/word_lists.rs` includes: a module for each file, and in it a static for each key.
 /// So a misspelt key is a missing or an unused static, which the compiler reports.

@@ -74,6 +74,10 @@ impl Hook for Copilot {
         Ok(route::reply_with(reply, "modifiedArgs", route::arguments_with(payload, "/toolArgs", command)?))
     }
 
+    fn always_runs_bash(&self) -> bool {
+        true
+    }
+
     fn probe(&self, command: &str) -> Value {
         json!({ "toolName": "bash", "toolArgs": { "command": command } })
     }

@@ -112,6 +112,10 @@ impl Hook for Gemini {
         Ok(route::reply_with(reply, "hookSpecificOutput", json!({ "hookEventName": EVENT, "tool_input": input })))
     }
 
+    fn always_runs_bash(&self) -> bool {
+        true
+    }
+
     fn probe(&self, command: &str) -> Value {
         json!({ "tool_name": "run_shell_command", "tool_input": { "command": command } })
     }

@@ -22,6 +22,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
+use crate::model::site::Dialect;
 pub use claude::is_sandboxed_beside_hook;
 use envelope::{Contents, Session};
 use hook::Response;
@@ -77,6 +78,11 @@ pub trait Hook: Sync {
     /// The payload of a shell call.
     fn probe(&self, command: &str) -> Value;
 
+    /// Whether the agent starts bash for a command, whatever shell the user has.
+    fn always_runs_bash(&self) -> bool {
+        false
+    }
+
     /// How many seconds the agent waits for a hook whose entry names no timeout.
     fn default_timeout(&self) -> u32 {
         600
@@ -123,6 +129,19 @@ pub trait Shell: Sync {
     /// What makes the agent pass over `shell` without a word, with the fix.
     fn shell_obstacle(&self, _scope: &Scope, _shell: &Path) -> Result<Option<String>> {
         Ok(None)
+    }
+}
+
+impl Agent {
+    /// The shell that will read a command which this agent's hook lets through.
+    pub fn dialect(&self) -> Dialect {
+        if self.hook.is_some_and(Hook::always_runs_bash) {
+            return Dialect::Bash;
+        }
+        // An agent passes over a shell that is missing.
+        let chosen = self.shell.and_then(|shell| variable(shell.variable()?)).filter(|path| Path::new(path).is_file());
+        let chosen = chosen.as_deref().and_then(Dialect::of_shell);
+        chosen.unwrap_or_else(|| Dialect::of_user(variable("SHELL").as_deref()))
     }
 }
 

@@ -57,6 +57,10 @@ impl Hook for Pi {
         Ok(plugin::rewrite(reply, command))
     }
 
+    fn always_runs_bash(&self) -> bool {
+        true
+    }
+
     fn probe(&self, command: &str) -> Value {
         plugin::probe(command)
     }

@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::programs::{Catalog, filters};
+use super::shell;
 use super::tool_search::{self, Printed};
 use crate::base::limits::{self, Limit};
 use crate::model::parts::{Access, Action, FileAccess, FilePath, Part, Scrutiny};
@@ -59,9 +60,10 @@ pub fn parts(request: &Request, site: &Site, catalog: &Catalog) -> Vec<Part> {
         let call = || part(&name, Scrutiny::Full, Action::Call);
         return vec![if request.is_shell() { unknown("the call has no `command` text") } else { call() }];
     };
-    let is_about_files = [&tool.read, &tool.filter, &tool.write, &tool.delete, &tool.patch, &tool.shell]
-        .iter()
-        .any(|names| !names.is_empty());
+    let is_about_files = !tool.does_more
+        && [&tool.read, &tool.filter, &tool.write, &tool.delete, &tool.patch, &tool.shell]
+            .iter()
+            .any(|names| !names.is_empty());
     let mut parts = vec![part(&name, if is_about_files { Scrutiny::Covered } else { Scrutiny::Full }, Action::Call)];
     let mut files = files(request, tool);
     if files.iter().any(|(_, text)| Text::new(text).has_holes()) {
@@ -82,7 +84,20 @@ pub fn parts(request: &Request, site: &Site, catalog: &Catalog) -> Vec<Part> {
     if is_about_files && parts.len() == 1 {
         parts.push(unknown("the call lacks the arguments that say what it touches"));
     }
+    for code in named(request, &tool.code) {
+        if !tool.runs_like.is_empty() {
+            let argv: Vec<&str> = tool.runs_like.strs().chain([code]).collect();
+            parts = shell::parts_for_deny_rules(parts, &Request::quoted(&argv), site, catalog);
+        }
+        // `git push --force` is the same words in any shell.
+        parts = shell::parts_for_deny_rules(parts, code, site, catalog);
+    }
     parts
+}
+
+/// Whether the request runs text that deny and ask rules on commands should see, and that no allow rule on commands covers.
+pub fn runs_code(request: &Request, catalog: &Catalog) -> bool {
+    description(request, catalog).is_some_and(|tool| !tool.code.is_empty())
 }
 
 fn file_access(access: Access, path: FilePath, typed: &str, search: Option<&Printed>, site: &Site) -> FileAccess {
@@ -108,7 +123,9 @@ fn part(typed: &str, scrutiny: Scrutiny, action: Action) -> Part {
 }
 
 fn files<'a>(request: &'a Request, tool: &'a ToolDescription) -> Vec<(Access, &'a str)> {
-    let lists = [(Access::Read, &tool.read), (Access::Write, &tool.write), (Access::Delete, &tool.delete)];
+    let is_given = |(name, value): (&String, &String)| request.arguments.get(name).is_some_and(|own| own == value);
+    let writing = if tool.only_reads_when.iter().any(is_given) { Access::Read } else { Access::Write };
+    let lists = [(Access::Read, &tool.read), (writing, &tool.write), (Access::Delete, &tool.delete)];
     let mut files: Vec<_> =
         lists.iter().flat_map(|(access, names)| named(request, names).map(|path| (*access, path))).collect();
     files.extend(named(request, &tool.patch).flat_map(patched));

@@ -110,8 +110,12 @@ fn respond(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Opti
         may_delegate: asked.can_ask,
         ..Caller::new(Mode::Hook)
     };
-    let site = Site::new(&asked.cwd, &asked.start)?;
+    let mut site = Site::new(&asked.cwd, &asked.start)?;
     let handoff = tickets::handoff(route, &asked.request, &site, &asked.start)?;
+    let vetsh_is_the_shell = handoff.as_ref().is_some_and(|handoff| handoff.holder.is_some());
+    if !vetsh_is_the_shell {
+        site.dialect = agent.dialect();
+    }
     let call = Call { other_readings: asked.other_readings, ..Call::new(asked.request, site, caller) };
     let (result, has_ticket) = gate::pass_on(call, handoff.as_ref(), &Settings::load()?);
     let response = match result {

@@ -17,7 +17,7 @@ use crate::model::schema::DatabasePlace;
 use crate::model::schema::{Level, RuleSpec, Strings};
 use crate::model::site::{
     self, Committed, Confinability, ConfinementChoice, DESCRIBED_HOME, DESCRIBED_WORKSPACE, Described, DescribedDisk,
-    Site, Strength,
+    Dialect, Site, Strength,
 };
 use crate::policy::{JudgingMode, Policy, Rule, Rules};
 
@@ -54,6 +54,7 @@ struct Cases {
     committed: BTreeMap<String, String>,
     branch: Option<String>,
     env: BTreeMap<String, String>,
+    shell: Dialect,
     /// The commands come through the wrapper, on a machine that has all of confinement. Otherwise there is none.
     #[serde(alias = "can-confine")]
     can_confine: bool,
@@ -224,7 +225,8 @@ impl Cases {
     }
 
     fn check(&self, policy: &Policy, place: &str, tally: &mut Tally) {
-        let site = self.site();
+        let mut site = self.site();
+        site.dialect = self.shell;
         for (text, expected, wanted_level) in self.expectations() {
             let request = match (&self.tool, &self.server) {
                 (None, None) => Request::shell(text),

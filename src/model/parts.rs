@@ -221,6 +221,8 @@ pub struct Spelling {
     pub text: TextBuf,
     /// How many bytes are neutral wrappers. A pattern must reach past them, so allowing `timeout` allows nothing.
     pub wrapper_length: usize,
+    /// It leaves out the program's own options (`git -C api log`), or a wrapper that changes the directory (`env -C api`).
+    pub skips_options: bool,
 }
 
 impl Part {

@@ -1,3 +1,3 @@
-//! The lists of `rules/redaction.toml` and `rules/agent-variables.toml`: a module for each file, a static for each key.
+//! The lists of `rules/redaction.toml`, `agent-variables.toml` and `zsh.toml`: a module for each file, a static for each key.
 
 include!(concat!(env!("OUT_DIR"), "/word_lists.rs"));

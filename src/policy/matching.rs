@@ -20,6 +20,8 @@ pub struct MatchContext<'a> {
     pub site: &'a Site,
     /// The request's shell text, if it has any.
     pub command: Option<&'a str>,
+    /// It is a call of a tool that runs other text than bash's.
+    runs_code: bool,
     whole: OnceCell<Subject>,
 }
 
@@ -73,7 +75,9 @@ impl Policy {
 
 impl<'a> MatchContext<'a> {
     pub fn new(policy: &'a Policy, request: &'a Request, site: &'a Site) -> Self {
-        Self { policy, request, site, command: tools::shell_text(request, &policy.catalog), whole: OnceCell::new() }
+        let command = tools::shell_text(request, &policy.catalog);
+        let runs_code = command.is_none() && tools::runs_code(request, &policy.catalog);
+        Self { policy, request, site, command, runs_code, whole: OnceCell::new() }
     }
 
     /// Whether a deny or ask rule matches the part.
@@ -118,14 +122,19 @@ impl<'a> MatchContext<'a> {
             }
             (Matcher::Text(text), Action::Run(invocation)) => {
                 let spellings = prepared.narrow.get_or_init(|| Subject::narrow(invocation));
-                let is_exact = || !rule.spec.exact.is_empty() && text.equals(&Subject::new(&prepared.part.typed));
+                let counts = |spelling: &&Subject| rule.spec.skip_options != Some(false) || !spelling.skips_options;
+                let is_exact = || {
+                    spellings.first().is_none_or(|own| counts(&own))
+                        && !rule.spec.exact.is_empty()
+                        && text.equals(&Subject::new(&prepared.part.typed))
+                };
                 let matches = |spelling: &Subject| match (&invocation.caveat, &invocation.unsafe_assignment) {
                     (Some(_), _) => text.equals(spelling),
                     (None, _) => text.vouches_for(spelling, &[]),
                 };
                 // `exact` may also equal the part as typed, unless an assignment or a wrapper outside that text matters.
                 let is_all_typed = invocation.unsafe_assignment.is_none() && !invocation.has_doubtful_wrapper;
-                spellings.iter().any(matches) || (is_all_typed && is_exact())
+                spellings.iter().filter(counts).any(matches) || (is_all_typed && is_exact())
             }
             _ => false,
         }
@@ -147,14 +156,16 @@ impl<'a> MatchContext<'a> {
     pub fn is_about(&self, rule: &Rule) -> bool {
         let tool = self.request.tool.as_str();
         if self.command.is_none() {
-            return rule.is_about(self.request.server.as_deref(), tool);
+            let restricts_shell = || rule.effect != Decision::Allow && rule.is_about(None, SHELL);
+            return rule.is_about(self.request.server.as_deref(), tool) || (self.runs_code && restricts_shell());
         }
         let argument = rule.spec.argument.as_deref();
         if rule.is_about(None, SHELL) && argument.is_none_or(|name| name == "command") {
             return true;
         }
         // Describing a tool as a shell must not put it out of reach of the rules that name it.
-        let Some(described) = self.policy.catalog.own_tool(tool) else { return false };
+        let described = if tool == SHELL { None } else { self.policy.catalog.tool(tool) };
+        let Some(described) = described else { return false };
         rule.is_about(None, tool) && argument.is_none_or(|name| described.shell.strs().any(|own| own == name))
     }
 }

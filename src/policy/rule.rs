@@ -63,6 +63,9 @@ impl Rule {
                 "an allow rule's `recipe` is \"local\", and an ask rule's is \"line\", \"handover\" or \"name\"".into(),
             );
         }
+        if spec.skip_options.is_some() && (effect != Decision::Allow || !spec.is_text()) {
+            return Err("`skip_options` is for an allow rule with a text pattern".into());
+        }
         if spec.confine.is_some() && (effect != Decision::Allow || spec.is_path()) {
             return Err("`confine` is for an allow rule on commands".into());
         }
@@ -132,7 +135,8 @@ impl Rule {
 
 /// What rules call a native tool. Agents call their shell `Bash` and the like, and so do people.
 pub fn tool_name(written: &str) -> &str {
-    let is_shell = built_in::tool(written).is_some_and(|description| !description.shell.is_empty());
+    let is_shell =
+        built_in::tool(written).is_some_and(|description| !description.shell.is_empty() && !description.beside_shell);
     if is_shell { SHELL } else { written }
 }
 

@@ -53,6 +53,7 @@ impl Reader<'_> {
             self.unknown(span, "assigning to a read-only variable makes bash skip the rest of the line");
         }
         subscript.iter().for_each(|subscript| self.subscript(subscript, span));
+        self.check_zsh_assignment(name, matches!(value.as_slice(), [Piece::Array(_)]), span);
         let values = match value.as_slice() {
             [Piece::Array(elements)] => {
                 let added = self.array(elements, span);
@@ -98,6 +99,7 @@ impl Reader<'_> {
             Variable::Unsafe if name == "PATH" && self.adds_only_program_folders(&value) => {}
             Variable::Unsafe => assigned.note_unsafe(name, &value, "changes which code runs, or what it trusts"),
         }
+        self.check_zsh_variable(name, span);
         if name == "PS4" && value.known().is_none_or(|prompt| prompt.contains(['$', '`', '\\'])) {
             self.unknown(span, "bash expands PS4 for every command that it traces");
         }
@@ -146,7 +148,11 @@ impl Reader<'_> {
     pub fn judge_assignments(&mut self, assigned: Assigned, span: &Span) {
         let Some(caveat) = assigned.caveat() else { return };
         let invocation = Invocation {
-            spellings: vec![Spelling { text: TextBuf::join(&assigned.unsafe_ones, " "), wrapper_length: 0 }],
+            spellings: vec![Spelling {
+                text: TextBuf::join(&assigned.unsafe_ones, " "),
+                wrapper_length: 0,
+                skips_options: false,
+            }],
             words: assigned.unsafe_ones,
             assignments: assigned.all,
             caveat: Some(caveat),

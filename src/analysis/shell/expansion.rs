@@ -24,7 +24,7 @@ pub struct Fields {
     done: Vec<Word>,
     current: Option<Word>,
     /// Unquoted expansions are split and globbed: not in an assignment, a here-doc or `[[ ]]`.
-    splits: bool,
+    pub splits: bool,
     /// Where they split is not known, as when `IFS` has been set.
     custom_separators: bool,
     /// The word is an argument, in which a tilde also expands after `name=`.
@@ -72,6 +72,10 @@ impl Fields {
 
     pub fn has_begun_word(&self) -> bool {
         self.splits && self.current.as_ref().is_some_and(|word| !word.text.is_empty())
+    }
+
+    fn is_at_word_start(&self) -> bool {
+        self.current.as_ref().is_none_or(|word| word.text.is_empty())
     }
 
     /// Ends one element of an array, before the next.
@@ -167,6 +171,9 @@ impl Reader<'_> {
             } else {
                 let text: String =
                     run.iter().filter_map(|atom| if let Atom::Bare(bare) = atom { Some(bare) } else { None }).collect();
+                if fields.is_at_word_start() {
+                    self.check_zsh_word_start(&text, position == 0, position + 1 == count, span);
+                }
                 self.bare(&text, position == 0, position + 1 == count, fields);
             }
         }
@@ -176,7 +183,14 @@ impl Reader<'_> {
     pub fn pieces(&mut self, pieces: &[Piece], span: &Span, fields: &mut Fields) {
         for (position, piece) in pieces.iter().enumerate() {
             match piece {
-                Piece::Bare(text) => self.bare(text, position == 0, position + 1 == pieces.len(), fields),
+                Piece::Bare(text) => {
+                    let is_last = position + 1 == pieces.len();
+                    // The parser has looked at the first piece.
+                    if position > 0 && fields.is_at_word_start() {
+                        self.check_zsh_word_start(text, false, is_last, span);
+                    }
+                    self.bare(text, position == 0, is_last, fields);
+                }
                 other => self.piece(other, span, fields),
             }
         }

@@ -10,7 +10,7 @@ use super::reader::Reader;
 use super::state::{POSITIONAL, State};
 use crate::analysis::syntax::{self, Chain, Command, Connector, Form, List, Pipeline, Span};
 use crate::model::parts::Scrutiny;
-use crate::model::word::Word;
+use crate::model::word::{Origin, Word};
 
 impl Reader<'_> {
     pub fn list(&mut self, list: &List) -> State {
@@ -50,13 +50,21 @@ impl Reader<'_> {
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline) -> State {
+        for (position, command) in pipeline.commands.iter().enumerate() {
+            self.check_zsh_redirects(command, position > 0);
+        }
         let mut failed = match pipeline.commands.as_slice() {
             [] => self.state.clone(),
             [only] => self.command(only),
             [earlier @ .., last] => {
                 let (before, outer_input) = (self.state.clone(), Rc::clone(&self.input));
                 for command in earlier {
-                    self.input = Rc::new(self.capture(|reader| reader.command(command)));
+                    let printed = self.capture(|reader| reader.command(command));
+                    self.input = Rc::new(if self.copies_output_in_zsh(command) {
+                        Word::from_origin(Origin::Unknown)
+                    } else {
+                        printed
+                    });
                 }
                 let mut failed = self.command(last);
                 self.input = outer_input;

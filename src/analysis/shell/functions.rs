@@ -97,6 +97,7 @@ impl Function {
 
 impl Reader<'_> {
     pub fn define(&mut self, name: &str, body: &Rc<Command>) {
+        self.check_zsh_function(name, &body.span);
         Rc::make_mut(&mut self.state.defined_functions).insert(name.into());
         let known = self.functions.definitions.entry(name.into()).or_default();
         // A library that is sourced twice defines the same functions twice, and each call would read both.

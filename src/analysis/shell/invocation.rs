@@ -33,7 +33,11 @@ impl Reader<'_> {
         }
         Invocation {
             possible,
-            unvouched: meaning.unvouched.clone().or_else(|| self.downloaded_code(launch, meaning)),
+            unvouched: meaning
+                .unvouched
+                .clone()
+                .or_else(|| self.downloaded_code(launch, meaning))
+                .or_else(|| self.namesake_of_zsh_builtin(launch, meaning)),
             words,
             program: meaning.program.clone(),
             installed,
@@ -160,12 +164,18 @@ fn spellings(launch: &Launch, words: &[TextBuf], meaning: &Meaning, installed: b
     let mut own = vec![spell(program, args)];
     let name = if installed { program.base_name() } else { program };
     own.extend((*name != **program).then(|| spell(name, args)));
+    let with_options = own.len();
     own.extend(meaning.past_globals.and_then(|at| words.get(at..)).map(|args| spell(name, args)));
     let mut spellings = Vec::new();
     for outermost in (0..=launch.wrappers.len()).rev() {
         let before_program = launch.assigned.unsafe_ones.iter().chain(launch.wrappers.iter().skip(outermost));
         let prefix = before_program.fold(TextBuf::default(), |prefix, text| prefix + text + " ");
-        spellings.extend(own.iter().map(|own| Spelling { text: prefix.clone() + own, wrapper_length: prefix.len() }));
+        let skips_move = launch.is_moved && outermost > 0;
+        spellings.extend(own.iter().enumerate().map(|(position, own)| Spelling {
+            text: prefix.clone() + own,
+            wrapper_length: prefix.len(),
+            skips_options: skips_move || position >= with_options,
+        }));
     }
     spellings
 }

@@ -27,6 +27,8 @@ pub struct Launch {
     pub in_shell: bool,
     /// A runner such as npx starts it, so that a name with a slash is a package.
     pub may_be_package: bool,
+    /// One of its wrappers changes the directory.
+    pub is_moved: bool,
 }
 
 impl Launch {
@@ -34,7 +36,18 @@ impl Launch {
     pub fn new(words: Vec<Word>, spans: Vec<Span>, span: Span) -> Self {
         let (assigned, wrappers) = (Assigned::exported(), Vec::new());
         let scrutiny = Scrutiny::Full;
-        Self { words, spans, span, assigned, scrutiny, wrappers, caveat: None, in_shell: true, may_be_package: false }
+        Self {
+            words,
+            spans,
+            span,
+            assigned,
+            scrutiny,
+            wrappers,
+            caveat: None,
+            in_shell: true,
+            may_be_package: false,
+            is_moved: false,
+        }
     }
 
     pub fn span_of(&self, at: usize) -> &Span {
@@ -79,6 +92,9 @@ impl Reader<'_> {
         let part = self.add(&launch.span, scrutiny.min(launch.scrutiny), Action::Run(Box::new(invocation)));
         let printed = self.output(&launch.words, &meaning, installed);
         self.touch_files(&launch, &meaning, part, &printed);
+        if launch.in_shell {
+            self.check_zsh_builtin(&launch);
+        }
         if launch.in_shell
             && let Some(failed) = self.builtin(&launch, part)
         {
@@ -155,14 +171,14 @@ impl Reader<'_> {
                 Effect::Command { words, covered } => {
                     failed = self.wrapped(launch, meaning, *at, words, scrutiny(*covered))
                 }
-                Effect::Shell { code, args, covered } => {
-                    self.judge_shell_start(launch, meaning);
-                    self.in_new_shell(args, exported, |reader| reader.evaluate(code, &span, scrutiny(*covered)));
-                }
-                Effect::RunsInput { shell: true } => {
-                    self.judge_shell_start(launch, meaning);
-                    self.shell_on_input(launch);
-                }
+                Effect::Shell { code, args, covered } => self.in_shell_of(meaning, |reader| {
+                    reader.judge_shell_start(launch, meaning);
+                    reader.in_new_shell(args, exported, |reader| reader.evaluate(code, &span, scrutiny(*covered)));
+                }),
+                Effect::RunsInput { shell: true } => self.in_shell_of(meaning, |reader| {
+                    reader.judge_shell_start(launch, meaning);
+                    reader.shell_on_input(launch);
+                }),
                 Effect::Script { path, args, .. } if launch.in_shell && meaning.program == "source" => {
                     self.source_script(path, args, &launch.span);
                 }
@@ -205,6 +221,7 @@ impl Reader<'_> {
             caveat,
             in_shell,
             may_be_package,
+            is_moved: outer.is_moved || meaning.effects.iter().any(|(_, effect)| matches!(effect, Effect::Chdir(_))),
         };
         self.budget.spend(size_of_val(words));
         self.nested(|reader| reader.launch(inner)).unwrap_or_else(|| self.state.clone())
@@ -217,6 +234,9 @@ impl Reader<'_> {
             |name: &Text| name.is_computed() || [true, false].iter().any(|on| reshapes(name.encoded(), *on));
         if meaning.neutral && named.filter_map(|flag| flag.value.as_deref()).any(is_reshaping) {
             self.unknown(&launch.span, "this option changes how the shell reads its text");
+        }
+        if meaning.program == "zsh" {
+            self.check_zsh_start(meaning, &launch.span);
         }
         if meaning.neutral && (launch.caveat.is_some() || !launch.assigned.unsafe_ones.is_empty()) {
             let has_doubtful_wrapper = launch.caveat.is_some() && !launch.wrappers.is_empty();

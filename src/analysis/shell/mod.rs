@@ -33,14 +33,15 @@ mod traps;
 mod tree_writes;
 mod unexplained;
 mod while_loops;
+mod zsh;
 
 pub use options::reshapes;
 
-use reader::Reader;
+use reader::{Place, Reader};
 
 use super::budget::Budget;
 use super::programs::Catalog;
-use crate::model::parts::Part;
+use crate::model::parts::{Part, Scrutiny};
 use crate::model::site::Site;
 
 /// Who wrote a text.
@@ -60,4 +61,14 @@ pub fn parts(command: &str, args: &[&str], site: &Site, catalog: &Catalog, autho
 /// The parts of a program that is started with `argv` and no shell. `command` is that written as shell text.
 pub fn parts_of_argv(command: &str, argv: &[&str], site: &Site, catalog: &Catalog) -> Vec<Part> {
     Reader::new(command, site, catalog, Author::Model, &Budget::default()).read_argv(argv)
+}
+
+/// `earlier`, then the parts that `text` would have if it were bash's. Like a script's, they face only the deny rules.
+pub fn parts_for_deny_rules(earlier: Vec<Part>, text: &str, site: &Site, catalog: &Catalog) -> Vec<Part> {
+    let budget = Budget::default();
+    let mut reader = Reader::new(text, site, catalog, Author::Model, &budget);
+    reader.parts = earlier;
+    reader.source.scrutiny = Scrutiny::Script;
+    reader.source.place = Place::Within(0..0);
+    reader.read(&[])
 }

@@ -15,7 +15,7 @@ impl Reader<'_> {
     pub fn whole_source(&mut self) -> State {
         let text = Rc::clone(&self.source.text);
         self.budget.spend(text.len());
-        let parsed = syntax::parse(&text);
+        let parsed = syntax::parse_in(self.source.dialect, &text);
         let failed = self.list(&parsed.tree);
         self.doubt(parsed.doubt);
         failed
@@ -31,6 +31,7 @@ impl Reader<'_> {
         Snippet {
             text: text.into(),
             place,
+            dialect: self.source.dialect,
             scrutiny: scrutiny.min(self.source.scrutiny),
             recipe: self.source.recipe.clone(),
         }

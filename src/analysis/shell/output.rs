@@ -53,6 +53,9 @@ impl Reader<'_> {
             // The programs of these names, which a wrapper runs in place of the builtins.
             _ if meaning.program == "echo" => return Some(marked(echo(words.get(1..)?), "echo")),
             _ if meaning.program == "printf" => return Some(marked(printf(words.get(1..)?), "printf")),
+            _ if meaning.program == "print" && self.may_be_zsh() => {
+                return Some(marked(surrounded(&Word::join(split_options(words.get(1..)?, "").1, " ")), "echo"));
+            }
             _ if super::jobs::lists_process_ids(words) => super::jobs::process_id(),
             Prints::Unknown => return None,
             Prints::Input => return self.passed_input(words, meaning, unknown),

@@ -8,6 +8,7 @@ use crate::analysis::syntax::{Operation, Parameter, Piece, Span, is_name};
 use crate::base::wildcard;
 use crate::model::text::{Hole, TextBuf};
 use crate::model::word::Word;
+use crate::model::word_lists::zsh::MISSING_VARIABLES;
 use std::iter::repeat_n;
 
 /// Variables that bash keeps at a number, whatever is assigned.
@@ -42,6 +43,7 @@ impl Reader<'_> {
     pub fn lookup(&self, name: &str) -> Value {
         let one = |word| Value::from([word]);
         match (name, &*self.state.directories) {
+            _ if self.may_be_zsh() && MISSING_VARIABLES.contains(&name) => self.state.get(name),
             ("!", _) => one(super::jobs::process_id()),
             _ if is_counter(name) => one(Word::new(Hole::Number)),
             ("@" | "*", _) => self.state.get(POSITIONAL),
@@ -73,8 +75,13 @@ impl Reader<'_> {
             (_, None) => vec![element(&whole, 0)],
             (_, Some(subscript)) => {
                 self.subscript(subscript, span);
-                let unknown =
-                    || if is_counter(name) { Word::new(Hole::Number) } else { Word::join(whole.iter(), "").obscured() };
+                let unknown = || {
+                    if is_counter(name) && !self.may_be_zsh() {
+                        Word::new(Hole::Number)
+                    } else {
+                        Word::join(whole.iter(), "").obscured()
+                    }
+                };
                 let position = selector
                     .parse()
                     .ok()
@@ -87,6 +94,10 @@ impl Reader<'_> {
         fields.may_vanish |= selector == "@" && quoted && may_be_none;
         let mut values = self.operate(name, selected, operation, quoted, span);
         self.budget.spend(values.iter().map(|value| value.text.len() + size_of::<Word>()).sum());
+        self.check_zsh_parameter(parameter, &whole, &values, span);
+        if !quoted && fields.splits {
+            self.check_zsh_splitting(&values, span);
+        }
         if selector == "*" && quoted {
             let joined = Word::join(&values, " ");
             values = vec![if self.state.variables.contains_key("IFS") { joined.obscured() } else { joined }];

@@ -20,7 +20,7 @@ use crate::analysis::syntax::{Doubt, Span};
 use crate::base::limits;
 use crate::model::parts::{Action, Part, Scrutiny};
 use crate::model::recipe::RecipeLine;
-use crate::model::site::Site;
+use crate::model::site::{Dialect, Site};
 use crate::model::text::{Text, TextBuf};
 use crate::model::word::Word;
 
@@ -50,6 +50,8 @@ pub struct Reader<'a> {
     /// An output was made a copy of a descriptor that is computed, as by `>&$log`.
     pub has_computed_output: bool,
     pub read_only: HashSet<String>,
+    /// The variables that were given a list. Kept only where the shell may be zsh.
+    pub arrays: HashSet<String>,
     /// The variables that the text has exported, and whether `set -a` exports all.
     pub exported: HashSet<String>,
     pub exports_all: bool,
@@ -64,6 +66,7 @@ pub struct Snippet {
     /// Encoded, since code such as that of `eval "ls $x"` has holes.
     pub text: Rc<str>,
     pub place: Place,
+    pub dialect: Dialect,
     pub scrutiny: Scrutiny,
     pub recipe: Option<Rc<RecipeLine>>,
 }
@@ -99,7 +102,13 @@ impl<'a> Reader<'a> {
             budget,
             files: FileView::new(site, budget),
             parts: Vec::new(),
-            source: Snippet { text: command.into(), place: Place::At(0), scrutiny: Scrutiny::Full, recipe: None },
+            source: Snippet {
+                text: command.into(),
+                place: Place::At(0),
+                dialect: site.dialect,
+                scrutiny: Scrutiny::Full,
+                recipe: None,
+            },
             state: State::at_start(site),
             jumped: None,
             input: Rc::new(Word::any()),
@@ -110,6 +119,7 @@ impl<'a> Reader<'a> {
             skipped_arms: 0,
             has_computed_output: false,
             read_only: HashSet::new(),
+            arrays: HashSet::new(),
             exported: HashSet::new(),
             exports_all: false,
             traps: Vec::new(),

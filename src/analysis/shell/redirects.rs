@@ -146,7 +146,7 @@ impl Reader<'_> {
             return Word::new(&body.text);
         }
         self.in_source(self.inner_source(&body.text, &body.span, Scrutiny::Full), |reader| {
-            let parsed = syntax::parse_here_doc(&body.text);
+            let parsed = syntax::parse_here_doc(reader.source.dialect, &body.text);
             let text = reader.expand_unsplit(&parsed.tree, &(0..body.text.len()));
             reader.doubt(parsed.doubt);
             text

@@ -11,6 +11,7 @@ use super::state::{Directory, POSITIONAL, State};
 use crate::analysis::syntax::Span;
 use crate::base::limits;
 use crate::model::parts::{Action, FilePath, Part, Scrutiny};
+use crate::model::site::Dialect;
 use crate::model::text::{Text, TextBuf};
 use crate::model::word::{self, Origin, Word};
 
@@ -112,6 +113,7 @@ impl Reader<'_> {
         let source = Snippet {
             text: text.encoded().into(),
             place,
+            dialect: Dialect::Bash,
             scrutiny: Scrutiny::Script,
             recipe: self.source.recipe.clone(),
         };

@@ -72,7 +72,10 @@ impl State {
         state.set("HOME", [Word::new(&site.home)]);
         state.set("USER", [Word::new(Hole::Name)]);
         if let Some(tmpdir) = &site.tmpdir {
-            state.set("TMPDIR", [Word::new(tmpdir)]);
+            // On macOS it ends in a slash, so people write `${TMPDIR}name`.
+            let lost_slash =
+                !tmpdir.ends_with('/') && site.variable("TMPDIR").is_some_and(|value| value.ends_with('/'));
+            state.set("TMPDIR", [Word::new(if lost_slash { format!("{tmpdir}/") } else { tmpdir.clone() })]);
         }
         state
     }

@@ -9,6 +9,7 @@ use crate::analysis::programs::{Effect, Meaning, orders};
 use crate::analysis::recipes::{self, Order, Plan, Planner, Step};
 use crate::model::parts::{Access, Action, Part, Scrutiny};
 use crate::model::recipe::{RecipeLine, TaskRun};
+use crate::model::site::Dialect;
 use crate::model::site::is_within;
 use crate::model::text::Text;
 use crate::model::word::Word;
@@ -111,8 +112,13 @@ impl Reader<'_> {
             runner: self.source.recipe.as_ref().map_or(part, |outer| outer.runner),
         };
         let place = Place::Within(self.source.in_command(&launch.span));
-        let source =
-            Snippet { text: step.code.as_str().into(), place, scrutiny: Scrutiny::Script, recipe: Some(Rc::new(line)) };
+        let source = Snippet {
+            text: step.code.as_str().into(),
+            place,
+            dialect: Dialect::Bash,
+            scrutiny: Scrutiny::Script,
+            recipe: Some(Rc::new(line)),
+        };
         let args: Vec<Word> = [Word::new("sh")].into_iter().chain(step.arguments.iter().map(Word::new)).collect();
         self.in_new_shell(&args, &launch.assigned.names, |reader| {
             let folder = Directory { real: (&step.folder).into(), logical: (&step.folder).into() };

@@ -5,6 +5,7 @@
 use super::redirects::PendingHereDoc;
 use super::{Doubt, Parsed, Span, is_name_byte};
 use crate::base::limits;
+use crate::model::site::Dialect;
 use crate::model::text::{Hole, Text};
 
 const KEYWORDS: [&str; 22] = [
@@ -14,6 +15,7 @@ const KEYWORDS: [&str; 22] = [
 
 pub struct Parser<'a> {
     pub source: &'a str,
+    pub dialect: Dialect,
     pub at: usize,
     pub doubt: Option<Doubt>,
     pub here_docs: Vec<PendingHereDoc>,
@@ -29,10 +31,11 @@ pub fn ends_word(byte: u8) -> bool {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a str) -> Self {
+    pub fn new(source: &'a str, dialect: Dialect) -> Self {
         let here_docs = Vec::new();
         let mut parser = Self {
             source,
+            dialect,
             at: 0,
             doubt: None,
             here_docs,

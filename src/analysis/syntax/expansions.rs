@@ -4,7 +4,7 @@ use std::mem;
 
 use super::quotes::Quoting;
 use super::words::{is_special, push_bare, push_quoted};
-use super::{List, Operation, Parameter, Parser, Piece};
+use super::{List, Operation, Parameter, Parser, Piece, zsh};
 
 const SPECIAL_PARAMETERS: &[u8] = b"@*#?-$!";
 
@@ -25,12 +25,12 @@ impl Parser<'_> {
         } else if self.eat("{") {
             pieces.push(Piece::Parameter { parameter: Box::new(self.nested(|parser| parser.braced(quoted))), quoted });
         } else if let Some(name) = self.take_name().or_else(|| self.one_character_name()) {
+            self.doubt_in_zsh(|parser| parser.zsh_suffix(&name));
             let parameter = Parameter { name, subscript: None, operation: Operation::Value };
             pieces.push(Piece::Parameter { parameter: Box::new(parameter), quoted });
-        } else if quoted {
-            push_quoted(pieces, "$");
         } else {
-            push_bare(pieces, "$");
+            self.doubt_in_zsh(Self::zsh_flags);
+            if quoted { push_quoted(pieces, "$") } else { push_bare(pieces, "$") }
         }
     }
 
@@ -182,11 +182,16 @@ impl Parser<'_> {
     fn operation(&mut self, quoted: bool) -> Operation {
         if let Some(operator) = self.eat_any(&[":-", ":=", ":?", ":+", "-", "=", "?", "+"]) {
             let (colon, operator) = (operator.len() == 2, operator.bytes().last().unwrap_or_default());
-            Operation::Fallback { operator, colon, operand: self.operand(quoted) }
+            let operand = self.operand(quoted);
+            if !quoted && operator != b'?' {
+                self.doubt_in_zsh(|_| zsh::operand_difference(&operand));
+            }
+            Operation::Fallback { operator, colon, operand }
         } else if let Some(operator) = self.eat_any(&["##", "#", "%%", "%"]) {
             let (suffix, longest) = (operator.starts_with('%'), operator.len() == 2);
             Operation::Trim { suffix, longest, pattern: self.operand(quoted) }
         } else if self.eat(":") {
+            self.doubt_in_zsh(Self::zsh_slice);
             Operation::Slice(self.operand(true))
         } else if self.eat_any(&["/", "^", ",", "@Q", "@U", "@L", "@u"]).is_some() {
             Operation::Rewrite(self.operand(quoted))

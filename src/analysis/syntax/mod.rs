@@ -11,7 +11,9 @@ mod quotes;
 mod redirects;
 mod tree;
 mod words;
+pub mod zsh;
 
+use crate::model::site::Dialect;
 use cursor::Parser;
 pub use quotes::decode_escapes;
 pub use tree::*;
@@ -24,14 +26,19 @@ pub struct Parsed<T> {
 }
 
 pub fn parse(source: &str) -> Parsed<List> {
-    let mut parser = Parser::new(source);
+    parse_in(Dialect::Bash, source)
+}
+
+/// The tree is always bash's. Under zsh, what that reads differently is a doubt.
+pub fn parse_in(dialect: Dialect, source: &str) -> Parsed<List> {
+    let mut parser = Parser::new(source, dialect);
     let list = parser.list();
     parser.finish(list)
 }
 
 /// Parses the body of a here-doc whose delimiter is not quoted.
-pub fn parse_here_doc(body: &str) -> Parsed<Vec<Piece>> {
-    let mut parser = Parser::new(body);
+pub fn parse_here_doc(dialect: Dialect, body: &str) -> Parsed<Vec<Piece>> {
+    let mut parser = Parser::new(body, dialect);
     let pieces = parser.here_doc_pieces();
     parser.finish(pieces)
 }

@@ -21,6 +21,7 @@ impl Parser<'_> {
         self.look(Self::redirect_operator)?;
         let start = self.at;
         let (descriptor, operator) = self.redirect_operator()?;
+        self.doubt_in_zsh(|parser| parser.zsh_redirect(operator));
         self.skip_blanks();
         // Bash takes the dash as a token of its own, so `>&-x` closes the output and leaves the word `x`.
         if operator.ends_with('&') && self.look(|parser| parser.eat("-") && !parser.at_word_end()) {

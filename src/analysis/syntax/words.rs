@@ -2,7 +2,7 @@
 
 use super::cursor::ends_word;
 use super::quotes::Quoting;
-use super::{Parser, Piece, WrittenWord};
+use super::{Parser, Piece, WrittenWord, zsh};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -66,12 +66,13 @@ impl Parser<'_> {
                 push_bare(&mut pieces, char::from(byte).encode_utf8(&mut [0; 4]));
                 self.at += 1;
             } else {
-                return pieces;
+                break;
             }
         }
         if open_groups > 0 {
             self.unexpected();
         }
+        self.doubt_in_zsh(|_| zsh::word_difference(&pieces));
         pieces
     }
 
@@ -101,7 +102,8 @@ impl Parser<'_> {
             push_quoted(pieces, self.single_quoted());
         } else if self.eat("$'") {
             push_quoted(pieces, &self.ansi_c_quoted());
-        } else if self.eat_any(&["\"", "$\""]).is_some() {
+        } else if let Some(opener) = self.eat_any(&["\"", "$\""]) {
+            self.doubt_in_zsh(|_| opener.starts_with('$').then_some("zsh keeps the `$` before this quote"));
             self.double_quoted(pieces);
         } else if let Some(opener) = self.eat_any(&["<(", ">("]) {
             if self.sees("(") {

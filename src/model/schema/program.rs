@@ -157,6 +157,16 @@ pub struct ToolDescription {
     pub delete: Strings,
     pub patch: Strings,
     pub shell: Strings,
+    /// The agent has it beside its shell, so a rule that names it is not about every command.
+    pub beside_shell: bool,
+    /// Text that runs and is not bash's: PowerShell, or keys typed into a process. Deny rules read it all the same.
+    pub code: Strings,
+    /// The command that `code` is the last argument of.
+    pub runs_like: Strings,
+    /// It does more than touch its files, and may name none. So the call needs an allow rule of its own.
+    pub does_more: bool,
+    /// The arguments' values with which it only reads the files that it otherwise writes.
+    pub only_reads_when: BTreeMap<String, String>,
     pub subject: Strings,
     /// Text in which every URL is fetched.
     pub urls: Strings,

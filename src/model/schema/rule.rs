@@ -33,6 +33,8 @@ pub struct RuleSpec {
     pub regex: Strings,
     #[serde(alias = "case-sensitive")]
     pub case_sensitive: bool,
+    #[serde(alias = "skip-options")]
+    pub skip_options: Option<bool>,
 
     pub read: Strings,
     pub write: Strings,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use fast_glob::glob_match;
 
-use super::{Site, Sketch, is_within, places};
+use super::{Site, Sketch, folded, is_within, places, without_volume};
 use crate::model::text::{Hole, Text};
 use crate::model::word;
 use crate::model::word_lists::agent_variables::FOLDER_VARIABLES;
@@ -79,14 +79,14 @@ impl Glob {
         self.roots(site).iter().map(place).collect()
     }
 
-    /// Lower-case globs for single names. Each path that it covers has a name that matches one of them.
+    /// Folded globs for single names. Each path that it covers has a name that matches one of them.
     pub fn last_names(&self, site: &Site) -> Vec<String> {
         let mut names = Vec::new();
         for pattern in alternatives(&self.pattern).unwrap_or_default() {
             match pattern.rsplit('/').find(|name| name.contains(|character| character != '*')) {
-                Some(name) => names.push(name.to_ascii_lowercase()),
+                Some(name) => names.push(folded(name).into()),
                 None if self.is_bare() || !pattern.is_empty() => names.push("*".into()),
-                None => names.extend(self.roots(site).iter().map(|root| word::base_name(root).to_ascii_lowercase())),
+                None => names.extend(self.roots(site).iter().map(|root| folded(word::base_name(root)).into())),
             }
         }
         if names.is_empty() { vec!["*".into()] } else { names }
@@ -116,7 +116,7 @@ impl Glob {
         let fixed = self.fixed_prefix();
         let is_inside = |root: &str| {
             let place = format!("{}/{fixed}", root.trim_end_matches('/'));
-            is_within(&*self.folded(&place), &*self.folded(path))
+            is_within(self.rerooted(&self.folded(&place)), self.rerooted(&self.folded(path)))
                 && (site.kind_at(&place).is_some() || !site.disk().shows(root))
         };
         let is_placed = !fixed.is_empty() || self.pattern.is_empty() || matches!(self.root, Root::Variable(_));
@@ -163,8 +163,13 @@ impl Glob {
         let folded = self.folded(path);
         self.any_root(path, site, |root| {
             let root = self.folded(root.trim_end_matches('/'));
-            is_within(&*folded, &*root)
-                && folded.get(root.len()..).is_some_and(|rest| holds(rest.trim_start_matches('/')))
+            let holds_below = |root: &str, path: &str| {
+                let rest = path.get(root.trim_end_matches('/').len()..).filter(|_| is_within(path, root));
+                rest.is_some_and(|rest| holds(rest.trim_start_matches('/')))
+            };
+            let (plain_root, plain_path) = (self.rerooted(&root), self.rerooted(&folded));
+            let is_rerooted = plain_root.len() != root.len() || plain_path.len() != folded.len();
+            holds_below(&root, &folded) || (is_rerooted && holds_below(plain_root, plain_path))
         })
     }
 
@@ -199,8 +204,11 @@ impl Glob {
     }
 
     fn folded<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let folds = self.ignores_case && text.bytes().any(|byte| byte.is_ascii_uppercase());
-        if folds { text.to_ascii_lowercase().into() } else { text.into() }
+        if self.ignores_case { folded(text) } else { text.into() }
+    }
+
+    fn rerooted<'a>(&self, folded_path: &'a str) -> &'a str {
+        if self.ignores_case { without_volume(folded_path) } else { folded_path }
     }
 }
 

@@ -13,7 +13,9 @@ use crate::base::folders;
 
 mod confinability;
 mod described;
+mod dialect;
 mod disk;
+mod folding;
 mod glob;
 mod places;
 mod repository;
@@ -23,7 +25,9 @@ mod workspace;
 
 pub use confinability::{Confinability, ConfinementChoice, Strength};
 pub use described::{Described, DescribedDisk};
+pub use dialect::Dialect;
 pub use disk::{Disk, FileKind, FolderEntry, Link, RealDisk};
+pub use folding::{folded, without_volume};
 pub use glob::Glob;
 pub use repository::{Committed, Head, Pathspecs, Repository, TrackedFile};
 pub use resolve::{Links, is_within, lexical, resolve};
@@ -46,6 +50,8 @@ pub struct Site {
     pub tmpdir: Option<String>,
     /// Nothing can be confined unless whoever starts the command says otherwise.
     pub confinability: Confinability,
+    /// The shell that will read the request's command.
+    pub dialect: Dialect,
     disk: Arc<dyn Disk>,
     environment: Variables,
     worktrees: OnceCell<Vec<String>>,
@@ -75,6 +81,7 @@ impl Site {
             disk: Arc::new(RealDisk),
             environment: Variables::OfThisProcess,
             confinability: Confinability::unavailable(ConfinementChoice::Auto),
+            dialect: Dialect::Bash,
             worktrees: OnceCell::new(),
             git_folder: OnceCell::new(),
             own_files: OnceCell::new(),
@@ -98,6 +105,7 @@ impl Site {
             disk: Arc::new(disk),
             environment: Variables::Described(variables),
             confinability: Confinability::unavailable(ConfinementChoice::Auto),
+            dialect: Dialect::Bash,
             worktrees: OnceCell::new(),
             git_folder: OnceCell::new(),
             own_files: OnceCell::from(own_files.to_vec()),

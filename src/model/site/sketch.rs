@@ -1,11 +1,19 @@
 //! A summary of a path that rules out most globs in one step.
 
+use crate::model::text::Hole;
+
 /// A bit for each pair of neighbouring bytes, whatever their case. Many pairs share a bit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sketch(u128);
 
 impl Sketch {
-    pub fn of<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
+    /// A name beyond ASCII may fold into any letters, so its path could match every glob.
+    pub fn of<'a>(paths: impl IntoIterator<Item = &'a str> + Clone) -> Self {
+        let is_plain = |path: &str| path.is_ascii() || path.chars().all(|own| own.is_ascii() || Hole::is_mark(own));
+        if paths.clone().into_iter().all(is_plain) { Self::of_pairs(paths) } else { Self(u128::MAX) }
+    }
+
+    fn of_pairs<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let pairs = texts.into_iter().flat_map(|text| text.bytes().zip(text.bytes().skip(1)));
         let bit = |(first, second): (u8, u8)| 1 << ((u32::from(first | 0x20) * 37 + u32::from(second | 0x20)) % 128);
         Self(pairs.map(bit).fold(0, |bits, bit: u128| bits | bit))
@@ -22,7 +30,7 @@ impl Sketch {
         };
         // An escape or a leading `]` in a class would put the brackets out of step.
         let is_plain = !["\\", "[]", "[!]", "[^]"].iter().any(|odd| glob.contains(odd));
-        if is_plain { Self::of(glob.split(is_open)) } else { Self(0) }
+        if is_plain && glob.is_ascii() { Self::of_pairs(glob.split(is_open)) } else { Self(0) }
     }
 
     pub fn could_hold(self, other: Self) -> bool {

@@ -3,7 +3,7 @@
 use crate::analysis::shell::Author;
 use crate::model::analysis::Analysis;
 use crate::model::decision::Decision;
-use crate::model::parts::{Access, Action, FileAccess};
+use crate::model::parts::{Access, Action, FileAccess, Scrutiny};
 use crate::model::schema::Level;
 use crate::model::site::Strength;
 use crate::policy::matching::{MatchContext, PreparedPart};
@@ -17,8 +17,9 @@ pub fn of_whole_request(context: &MatchContext, analysis: &Analysis) -> Option<R
     // A tool call's first part is the call, and the rest are its files. A pattern that fits one of several files says
     // nothing of the others.
     let (call, files) = analysis.parts.split_first()?;
+    let files = files.iter().filter(|part| part.scrutiny != Scrutiny::Script).count();
     let covers = |rule: &Rule| {
-        (files.len() <= 1 || rule.spec.all)
+        (files <= 1 || rule.spec.all)
             && context.is_about(rule)
             && rule.matches_call(context.request, &context.policy.catalog)
     };

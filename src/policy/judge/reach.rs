@@ -11,7 +11,7 @@ use crate::base::limits;
 use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, FileAccess, FilePath, Part};
 use crate::model::reach::{Purpose, Reach};
-use crate::model::site::{FileKind, Site, Sketch, is_within};
+use crate::model::site::{FileKind, Site, Sketch, folded, is_within, without_volume};
 use crate::model::word::base_name;
 use crate::policy::matchers::paths::PathMatcher;
 use crate::policy::matching::{MatchContext, PreparedPart};
@@ -32,7 +32,7 @@ pub struct Walks {
 struct Protection<'a> {
     site: &'a Site,
     rules: Vec<(&'a Rule, &'a PathMatcher, Decision)>,
-    /// Lower-case globs for the names that the rules end in.
+    /// Folded globs for the names that the rules end in.
     names: Vec<(Sketch, String)>,
     places: Vec<String>,
     covers_root: bool,
@@ -146,7 +146,11 @@ impl<'a> Protection<'a> {
     fn watch_for(&mut self, paths: &PathMatcher, root: &str) {
         for glob in paths.globs_for(Access::Read) {
             let places = glob.places(self.site);
-            let is_near = |place: &String| is_within(place, root) || is_within(root, place);
+            let is_near = |place: &String| {
+                let (place, root) = (folded(place), folded(root));
+                let is_nested = |place: &str, root: &str| is_within(place, root) || is_within(root, place);
+                is_nested(&place, &root) || is_nested(without_volume(&place), without_volume(&root))
+            };
             if !glob.is_bare() && !places.iter().any(is_near) {
                 continue;
             }
@@ -177,9 +181,7 @@ impl<'a> Protection<'a> {
 impl Watch for Protection<'_> {
     fn could_concern(&self, name: &str) -> bool {
         let sketch = Sketch::of([name]);
-        self.names
-            .iter()
-            .any(|(needed, glob)| sketch.could_hold(*needed) && glob_match(glob, name.to_ascii_lowercase()))
+        self.names.iter().any(|(needed, glob)| sketch.could_hold(*needed) && glob_match(glob, &*folded(name)))
     }
 
     fn covers_root(&self) -> bool {

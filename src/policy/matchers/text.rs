@@ -40,11 +40,13 @@ pub struct Subject {
     folded: OnceCell<String>,
     /// How many bytes are neutral wrappers, such as `timeout 5 `. An allow pattern must reach past them.
     wrapper_length: usize,
+    /// It leaves out options of the command, such as the `-C api` of `git -C api log`.
+    pub skips_options: bool,
 }
 
 impl Subject {
     pub fn new(text: &str) -> Self {
-        Self { spaced: collapse(text.trim()), folded: OnceCell::new(), wrapper_length: 0 }
+        Self { spaced: collapse(text.trim()), folded: OnceCell::new(), wrapper_length: 0, skips_options: false }
     }
 
     fn folded(&self) -> &str {
@@ -62,7 +64,11 @@ impl Subject {
             }
             let text = spelling.text.encoded();
             let wrappers = text.get(..spelling.wrapper_length).unwrap_or_default();
-            subjects.push(Self { wrapper_length: collapse(wrappers).len(), ..Self::new(text) });
+            subjects.push(Self {
+                wrapper_length: collapse(wrappers).len(),
+                skips_options: spelling.skips_options,
+                ..Self::new(text)
+            });
         }
         subjects
     }

@@ -60,7 +60,7 @@ impl Rule {
             return true;
         }
         let Some(tool) = catalog.tool(tool) else { return false };
-        let tool_reads = !tool.read.is_empty() || tool.default_path.is_some();
+        let tool_reads = !tool.read.is_empty() || tool.default_path.is_some() || !tool.only_reads_when.is_empty();
         let tool_changes = !tool.write.is_empty() || !tool.delete.is_empty() || !tool.patch.is_empty();
         let is_on_changes = !self.spec.write.is_empty() || !self.spec.delete.is_empty();
         (tool_reads && !self.spec.read.is_empty()) || (tool_changes && is_on_changes)

@@ -19,7 +19,7 @@ use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
 use crate::model::schema::Level;
-use crate::model::site::Site;
+use crate::model::site::{Dialect, Site};
 use crate::policy::{JudgedPart, JudgingMode, Policy, Verdict};
 use crate::redaction::redact;
 use crate::settings::Settings;
@@ -40,6 +40,9 @@ pub struct Check {
     /// The directory that the command would run in
     #[arg(long, value_name = "DIR", default_value = ".")]
     cwd: PathBuf,
+    /// The shell that would read the command
+    #[arg(long, value_enum, default_value_t)]
+    shell: Dialect,
     /// Print the verdict as JSON
     #[arg(long)]
     json: bool,
@@ -102,6 +105,7 @@ impl Check {
         let settings = Settings::load()?;
         let name = settings.policy_name(self.policy.as_deref())?;
         let mut site = Site::at(&self.cwd)?;
+        site.dialect = self.shell;
         site.confinability = confinement::in_wrapper(&settings);
         let policy = Policy::load(&name, &site)?;
         let Some(command) = self.command else { return batch(&name, (self.cwd, site, policy)) };
@@ -190,6 +194,7 @@ fn answer(
     if cwd != place.0 {
         let mut site = Site::at(cwd)?;
         site.confinability = place.1.confinability;
+        site.dialect = place.1.dialect;
         *place = (cwd.into(), site.clone(), Policy::load(name, &site)?);
     }
     let (_, site, policy) = &*place;

@@ -6,7 +6,7 @@ use crate::analysis::programs::options::{Declared, Takes};
 use crate::analysis::programs::unlisted::{self, Unlisted};
 use crate::model::parts::{Flag, Standing};
 use crate::model::schema::Role;
-use crate::model::text::Text;
+use crate::model::text::{Hole, Text};
 use crate::model::word::Word;
 
 impl<'a> Scan<'a> {
@@ -102,7 +102,7 @@ impl<'a> Scan<'a> {
         let next = words.get(at + 1).filter(|next| match takes {
             Some(Takes::Value(_)) => joined.is_none(),
             // BSD spells an empty attached value as a word of its own: `sed -i ''`.
-            Some(Takes::Attached) => joined.is_none() && next.text.is_empty(),
+            Some(Takes::Attached) => joined.is_none() && (next.text.is_empty() || self.is_backup_suffix(next, words)),
             _ => false,
         });
         let last = at + if takes == Some(Takes::Pair) { 2 } else { usize::from(next.is_some()) };
@@ -122,6 +122,20 @@ impl<'a> Scan<'a> {
             }
         }
         last
+    }
+
+    /// Whether `word` is the `.bak` of BSD's `sed -i .bak s/a/b/ file`. GNU's sed takes it for the script and fails, since no
+    /// command is a dot. If an option could give the script, GNU's takes it for a file to edit.
+    fn is_backup_suffix(&self, word: &Word, words: &[Word]) -> bool {
+        let wants_script =
+            self.positions.is_empty() && self.roles().is_some_and(|own| own.roles.first() == Some(&Role::Sed));
+        let could_give_script = |word: &Word| {
+            word.text.starts_with(Hole::Any)
+                || (word.text.starts_with('-') && (word.text.contains(['e', 'f']) || word.text.has_holes()))
+        };
+        wants_script
+            && word.known().is_some_and(|text| text.starts_with('.') && !text.contains('/'))
+            && !words.iter().any(could_give_script)
     }
 
     pub(super) fn add_flag(&mut self, name: &str, declared: Option<Declared>, value: Option<&Word>) {
