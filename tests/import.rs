@@ -274,6 +274,10 @@ fn a_fault_names_its_line_and_stores_nothing() {
         ("list", "[allow]\n## Denied\nship", "would be allowed"),
         ("list", "[deny]\n1. ship", "without a bullet"),
         ("list", "[deny]\n* ship", "without a bullet"),
+        ("list", "[deny]\n$ ship it", "prompt"),
+        ("list", "[deny]\nship it,", "comma"),
+        ("list", "[deny]\nBash(ship it:*)", "an agent's rule"),
+        ("list", "[deny]\n^ship", "no regexes"),
         ("list", "[deny]\n- ship", "without a bullet"),
         ("list", "[deny]\n\"ship it\"", "without a bullet or quotes"),
         ("opencode", "{\"permission\":\n{\"bash\": \"never\"}}", "`allow`, `ask` or `deny`"),
@@ -313,4 +317,56 @@ fn a_deny_with_exceptions_is_not_left_to_a_default_that_inherited_allows_beat() 
     let edit = json!({ "tool": "edit", "arguments": { "filePath": "src/a" } }).to_string();
     let checked = sandbox.vetsh(&["check", "--batch", "--policy", "opencode"]).ran_with_input(edit);
     assert_eq!(checked.json_lines().first().map(|verdict| &verdict["decision"]), Some(&json!("deny")));
+}
+
+#[test]
+fn an_allow_does_not_follow_an_option_into_another_directory() {
+    let claude = r#"{"permissions": {"allow": ["Bash(git log:*)", "Bash(git status)", "Bash(git -C api diff:*)"]}}"#;
+    let codex = "prefix_rule(pattern=['git', ['log', 'status']])\nprefix_rule(pattern=['git', '-C', 'api', 'diff'])";
+    for (format, source) in [("claude", claude), ("codex", codex)] {
+        Import::of(format, source)
+            .gives("allow", &["git log -3", "git status", "timeout 5 git log", "git -C api diff"])
+            .gives("ask", &["git -C ../other log", "git -C ../other status", "env -C ../other git status"]);
+    }
+}
+
+#[test]
+fn claude_whole_tools_mean_what_they_do_there() {
+    let source = json!({ "permissions": { "allow": ["Edit", "LSP", "Bash(ship:*)"], "deny": ["Read", "Monitor"] } });
+    let edit = |path| call("Edit", "file_path", path);
+    Import::of("claude", &source.to_string())
+        .gives("allow", &["ship it", &edit("src/a.rs"), &edit(".claude/worktrees/fix/a.rs")])
+        .gives("ask", &[&edit(".husky/pre-commit"), &edit("api/.npmrc"), &edit(".claude/commands/a.md")])
+        .gives("deny", &[&call("LSP", "filePath", "a.rs"), &call("Monitor", "command", "ship it")]);
+}
+
+#[test]
+fn claude_sandbox_paths_become_rules_on_commands() {
+    let filesystem = json!({ "denyRead": ["/srv", "private"], "allowRead": ["/srv/www", "."], "denyWrite": ["gen"] });
+    let sandbox = json!({ "enabled": true, "filesystem": filesystem, "network": {} });
+    let import = Import::of("claude", &json!({ "permissions": { "allow": ["Bash"] }, "sandbox": sandbox }).to_string());
+    import
+        .gives("allow", &["cat /srv/www/a", "cat gen/a"])
+        .gives("deny", &["cat /srv/a", "cat private/a", "touch gen/a"]);
+    import.ran.prints("sandbox.network");
+}
+
+#[test]
+fn gemini_rules_reach_subagents_and_renamed_tools() {
+    let rule = |tools, decision, priority| {
+        format!("[[rule]]\ntoolName = {tools}\ndecision = '{decision}'\npriority = {priority}\n")
+    };
+    let source = rule("['invoke_agent', 'grep_search']", "allow", 1)
+        + &rule("['investigator', 'search_file_content']", "deny", 2);
+    Import::of("gemini", &source)
+        .gives("allow", &[&call("invoke_agent", "agent_name", "helper")])
+        .gives("deny", &[&call("invoke_agent", "agent_name", "investigator"), &call("grep_search", "pattern", "a")]);
+}
+
+#[test]
+fn opencode_still_asks_outside_the_workspace() {
+    for (rest, outside) in [("", "ask"), (r#""*": "ask","#, "ask"), (r#""external_directory": "allow","#, "allow")] {
+        let source = format!(r#"{{"permission": {{{rest} "bash": {{"cat *": "allow"}}}}}}"#);
+        Import::of("opencode", &source).gives("allow", &["cat a 2>/dev/null"]).gives(outside, &["cat /srv/a"]);
+    }
 }

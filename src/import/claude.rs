@@ -1,5 +1,7 @@
 //! Claude Code's `permissions`: deny beats ask beats allow, as in vetsh.
 
+mod sandbox;
+
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -15,20 +17,42 @@ use crate::model::schema::{RuleSpec, Strings};
 
 const READERS: [&str; 3] = ["Read", "Grep", "Glob"];
 const EDITORS: [&str; 4] = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+/// A deny or ask for `Read` holds for these too.
+const OTHER_READERS: [&str; 5] = ["LSP", "LS", "NotebookRead", "Artifact", "SendUserFile"];
+/// No allow rule lifts Claude Code's prompt for a write to these.
+const PROTECTED_PATHS: [&str; 7] = [
+    ".{git,vscode,idea,husky,cargo,devcontainer,yarn,mvn,config/git}",
+    // All of `.claude` but `worktrees`.
+    ".claude/{[!w]*,w[!o]*,wo[!r]*,wor[!k]*,work[!t]*}",
+    ".{gitconfig,gitmodules,mcp.json,claude.json,devcontainer.json,ripgreprc,envrc,profile}",
+    ".{bashrc,bash_profile,bash_login,bash_aliases,bash_logout,zshrc,zprofile,zshenv,zlogin,zlogout}",
+    ".{npmrc,yarnrc,yarnrc.yml,pnp.cjs,pnp.loader.mjs,pnpmfile.cjs,bunfig.toml,bazelrc,bazelversion,bazeliskrc}",
+    "{.pre-commit-config.yaml,lefthook.yml,lefthook.yaml,.lefthook.yml,.lefthook.yaml}",
+    "{bunfig.toml,pyrightconfig.json,gradle-wrapper.properties,maven-wrapper.properties}",
+];
 /// Options of a Bash call that a rule can name in place of a command.
 const SHELL_OPTIONS: [&str; 2] = ["run_in_background:", "dangerouslyDisableSandbox:"];
 
 pub fn read(document: &Document, found: &mut Found) -> Result<()> {
     let json = Json(document);
     let root = json.root()?;
-    let Some(permissions) = json::get(&root, "permissions") else { return Ok(()) };
     let anchor = anchor(Path::new(&document.name))?;
+    if let Some(settings) = json::get(&root, "sandbox") {
+        sandbox::read(&json, settings, &anchor, found)?;
+    }
+    let Some(permissions) = json::get(&root, "permissions") else { return Ok(()) };
     for property in json.object(permissions)? {
         let (key, value) = (property.name.as_str(), &property.value);
         let Some(effect) = Decision::named(key) else {
             let origin = Origin::new(document, property.start(), key);
+            let is_on = value.as_boolean_lit().is_some_and(|switch| switch.value);
             match (key, value.as_string_lit().map(|text| text.value.as_ref())) {
                 ("defaultMode", Some("dontAsk")) => found.refuses_the_rest = true,
+                ("blockWritesOutsideWorkingDirectories", _) if is_on => {
+                    let rule = RuleSpec { unless: Strings::one("./"), ..edits(&EDITORS, "/") };
+                    let translation = Translation::new(Reach::within("outside", "*"), [rule]);
+                    found.add(origin, Decision::Deny, Rank::default(), translation);
+                }
                 ("defaultMode", Some("default")) => {}
                 ("defaultMode", _) => found.leave_out(origin, "vetsh has no modes; what no rule matches asks"),
                 _ => found.leave_out(origin, "vetsh has no such setting"),
@@ -86,7 +110,12 @@ fn whole_tool(effect: Decision, tool: &str) -> Translation {
         }
         (_, Some((server, tool))) => tools::mcp(effect, server, tool),
         ("Bash", _) => Translation::new(Reach::new(SHELL, "*"), [all(&[])]),
-        ("Read", _) => Translation::new(Reach::new(tool, "*"), [all(&READERS)]),
+        ("Read", _) if effect == Decision::Allow => Translation::new(Reach::new(tool, "*"), [all(&READERS)]),
+        ("Read", _) => Translation::new(Reach::new(tool, "*"), [all(&[&READERS[..], &OTHER_READERS].concat())]),
+        _ if effect == Decision::Allow && EDITORS.contains(&tool) => {
+            let tools = if tool == "Edit" { &EDITORS[..] } else { &[tool] };
+            Translation::new(Reach::new(tool, "*"), [edits(tools, "/")])
+        }
         ("Edit", _) => Translation::new(Reach::new(tool, "*"), [all(&EDITORS)]),
         ("Agent" | "Task", _) => Translation::new(Reach::new("Agent", "*"), [all(&["Agent", "Task"])]),
         _ => {
@@ -128,13 +157,17 @@ fn files(effect: Decision, tool: &str, pattern: &str, anchor: &str) -> Translati
         ("Read", Some(glob)) => {
             RuleSpec { tool: Strings::several(&READERS), read: Strings::one(glob), ..RuleSpec::default() }
         }
-        ("Edit", Some(glob)) => {
-            RuleSpec { tool: Strings::several(&EDITORS), write: Strings::one(glob), ..RuleSpec::default() }
-        }
+        ("Edit", Some(glob)) => edits(&EDITORS, &glob),
         (_, Some(_)) => return Translation::none(reach, "Claude Code heeds paths only in Read(…) and Edit(…)"),
         (_, None) => return Translation::none(reach, "vetsh cannot tell where this path starts"),
     };
     Translation::new(reach, [rule])
+}
+
+/// The writes of `tools` to what `glob` covers, less the protected paths.
+fn edits(tools: &[&str], glob: &str) -> RuleSpec {
+    let (tool, unless) = (Strings::several(tools), Strings::several(&PROTECTED_PATHS));
+    RuleSpec { tool, write: Strings::one(glob), unless, ..RuleSpec::default() }
 }
 
 /// A relative path is taken at any depth, since the agent may start anywhere in the workspace.

@@ -77,12 +77,17 @@ impl Origin {
 }
 
 impl Found {
-    pub fn add(&mut self, origin: Origin, effect: Decision, rank: Rank, translation: Translation) {
+    pub fn add(&mut self, origin: Origin, effect: Decision, rank: Rank, mut translation: Translation) {
         if origin.text.contains('\u{a0}') {
             let why = "it holds a no-break space, which does not match a plain one".into();
             self.remarks.push(Remark { origin: origin.clone(), fate: Fate::Doubtful, why });
         }
         let effect = if translation.only_asks { effect.min(Decision::Ask) } else { effect };
+        // To an agent, `git -C ../other log` does not start with `git log`.
+        let is_on_commands = |rule: &&mut RuleSpec| rule.is_text() && rule.tool.is_empty() && rule.server.is_none();
+        if effect == Decision::Allow {
+            translation.rules.iter_mut().filter(is_on_commands).for_each(|rule| rule.skip_options = Some(false));
+        }
         self.entries.push(Entry { origin, effect, rank, translation });
     }
 

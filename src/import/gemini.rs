@@ -10,12 +10,16 @@ use toml::Spanned;
 use super::entry::{Found, Origin, Rank, Reach, Translation};
 use super::{commands, tools};
 use crate::base::document::Document;
+use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
-use crate::model::schema::Strings;
+use crate::model::schema::{RuleSpec, Strings};
 use crate::policy::LazyRegex;
 
 const SHELL_TOOL: &str = "run_shell_command";
+const AGENT_TOOL: &str = "invoke_agent";
+/// Its name, and its former name.
+const SEARCH_TOOL: [&str; 2] = ["grep_search", "search_file_content"];
 const WORKING_MODES: [&str; 3] = ["default", "autoEdit", "yolo"];
 const ON_JSON: &str = "this regex is about the call's JSON, in a way that vetsh cannot follow";
 
@@ -142,7 +146,7 @@ impl Rule {
                 Reach::within("*", "*"),
                 "Gemini still asks about redirects, and an allow for every tool would not",
             ),
-            (None, None) => tools::native(effect, tool, SHELL_TOOL),
+            (None, None) => native(effect, tool),
         }
     }
 
@@ -162,6 +166,26 @@ impl Rule {
             translation
         }
     }
+}
+
+/// Gemini also tries a rule on a tool's former name, and on the name of the subagent that a call starts.
+fn native(effect: Decision, tool: &str) -> Translation {
+    if SEARCH_TOOL.contains(&tool) {
+        let rule = RuleSpec { tool: Strings::several(&SEARCH_TOOL), all: true, ..RuleSpec::default() };
+        return Translation::new(Reach::new(SEARCH_TOOL[0], "*"), [rule]);
+    }
+    let mut translation = tools::native(effect, tool, SHELL_TOOL);
+    let could_be_subagent = tool != AGENT_TOOL && !tool.contains('*') && built_in::tool(tool).is_none();
+    if could_be_subagent && !translation.rules.is_empty() {
+        translation.rules.push(RuleSpec {
+            tool: Strings::one(AGENT_TOOL),
+            argument: Some("agent_name".into()),
+            exact: Strings::one(tool),
+            case_sensitive: effect == Decision::Allow,
+            ..RuleSpec::default()
+        });
+    }
+    translation
 }
 
 fn shell_arguments(effect: Decision, regex: &str) -> Translation {
@@ -222,7 +246,12 @@ fn with_arguments(effect: Decision, mut calls: Translation, rule: &Rule) -> Tran
         let takes_all = calls.reach.tool == "*";
         return if takes_all { calls.asking(effect, ON_JSON) } else { calls.unconditional(effect, ON_JSON) };
     };
-    calls.rules.iter_mut().for_each(|rule| (rule.all, rule.regex) = (false, Strings::one(&regex)));
+    // The rule on a subagent's name has its one pattern already, and so holds whatever the other arguments are.
+    calls
+        .rules
+        .iter_mut()
+        .filter(|rule| rule.all)
+        .for_each(|rule| (rule.all, rule.regex) = (false, Strings::one(&regex)));
     calls.reach.is_exact = false;
     calls
 }

@@ -74,14 +74,26 @@ fn fault(pattern: &str) -> Option<&'static str> {
     let is_number = first.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
     let is_star =
         pattern.strip_prefix("* ").is_some_and(|rest| rest.starts_with(char::is_alphabetic) && !rest.contains('*'));
-    let is_bullet = first == "-" || is_number || is_star;
+    let is_bullet = ["-", "+", "|"].contains(&first) || first.starts_with(['•', '–', '—']) || is_number || is_star;
+    let is_prompt = ["$", "%", "❯"].contains(&first);
+    let is_separated = pattern.ends_with([',', ';']) && !pattern.ends_with("\\;") && !pattern.ends_with(" ;");
+    let is_tool = |name: &str| !name.is_empty() && name.chars().all(|letter| letter.is_alphabetic() || letter == '_');
+    let is_agents_rule =
+        pattern.trim_end_matches(',').ends_with(')') && first.split_once('(').is_some_and(|(name, _)| is_tool(name));
     let faults = [
         (pattern.contains(char::is_control), "this line holds a control character; save the list as UTF-8 text"),
         (
             is_heading,
             "the only headings are `allow`, `ask` and `deny`; a pattern that ends in `:` needs a `*` after it",
         ),
-        (is_bullet || first.starts_with(['"', '\'', '`']), "write the pattern without a bullet or quotes around it"),
+        (
+            is_bullet || first.starts_with(['"', '\'', '`', '“', '‘']),
+            "write the pattern without a bullet or quotes around it",
+        ),
+        (is_prompt, "write the pattern without the shell's prompt before it"),
+        (is_agents_rule, "this is an agent's rule; write the command alone, or import the agent's settings"),
+        (is_separated, "write the pattern without a comma or semicolon after it; if that is part of it, add a `*`"),
+        (first.starts_with('^'), "a list holds no regexes; write the command's first words, or use `*` for any text"),
     ];
     faults.into_iter().find_map(|(holds, fault)| holds.then_some(fault))
 }

@@ -8,10 +8,13 @@ use super::entry::{Found, Origin, Rank, Reach, Translation};
 use super::json::{self, Json};
 use super::{commands, tools};
 use crate::base::document::Document;
+use crate::base::wildcard;
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
 use crate::model::schema::{RuleSpec, Strings};
 
+/// The permission for paths outside the workspace.
+const OUTSIDE: &str = "external_directory";
 const EDITORS: [&str; 5] = ["edit", "write", "multiedit", "patch", "apply_patch"];
 /// Tools that search from a folder. Their patterns are about what is sought.
 const SEARCHERS: [&str; 4] = ["grep", "glob", "list", "lsp"];
@@ -42,7 +45,11 @@ pub fn read(document: &Document, found: &mut Found) -> Result<()> {
 /// Each table is a group of its own: how OpenCode merges them depends on more than their order.
 fn add<'a>(json: &Json<'a>, settings: &[ObjectProp<'a>], agent: Option<&str>, found: &mut Found) -> Result<()> {
     let group = found.entries.len();
-    for (priority, Written { offset, tool, pattern, effect }) in rules(json, settings)?.into_iter().enumerate() {
+    let mut rules = rules(json, settings)?;
+    if agent.is_none() {
+        spell_out_outside(&mut rules);
+    }
+    for (priority, Written { offset, tool, pattern, effect }) in rules.into_iter().enumerate() {
         let mut origin = Origin::new(json.0, offset, format!("{effect} {tool} {pattern}"));
         if tool == "doom_loop" {
             found.leave_out(origin, "vetsh does not watch for repeated calls");
@@ -61,6 +68,20 @@ fn add<'a>(json: &Json<'a>, settings: &[ObjectProp<'a>], agent: Option<&str>, fo
         found.add(origin, effect, Rank { group, priority }, translation);
     }
     Ok(())
+}
+
+/// Outside the workspace OpenCode asks, unless a rule says otherwise. An allow for `cat *` does not lift that, nor what a
+/// rule for `*` says of it. So it needs a rule of its own, and cannot be left to the policy's default.
+fn spell_out_outside(rules: &mut Vec<Written>) {
+    let decides = |rule: &Written| rule.pattern == "*" && wildcard::matches(rule.tool, OUTSIDE);
+    let last = rules.iter().enumerate().rfind(|(_, rule)| decides(rule));
+    let (position, offset, effect) = match (last, rules.first()) {
+        (Some((_, rule)), _) if rule.tool == OUTSIDE || rule.effect == Decision::Allow => return,
+        (Some((position, rule)), _) => (position + 1, rule.offset, rule.effect),
+        (None, Some(first)) => (0, first.offset, Decision::Ask),
+        (None, None) => return,
+    };
+    rules.insert(position, Written { offset, tool: OUTSIDE, pattern: "*", effect });
 }
 
 fn rules<'v, 'a>(json: &Json<'a>, settings: &'v [ObjectProp<'a>]) -> Result<Vec<Written<'v>>> {
@@ -115,7 +136,7 @@ fn translate(effect: Decision, tool: &str, pattern: &str) -> Translation {
         "write" | "patch" | "multiedit" if effect != Decision::Allow => {
             Translation { reach: Reach::within("edit", "*"), ..files(effect, "edit", pattern) }
         }
-        "external_directory" => outside(effect, pattern),
+        OUTSIDE => outside(effect, pattern),
         "subagent" => calls(effect, "task", pattern),
         _ => calls(effect, tool, pattern),
     }
@@ -179,7 +200,7 @@ fn on_paths(tool: &str, glob: &str) -> RuleSpec {
 
 /// OpenCode checks this beside a tool's own rules, so no rule for another tool overrides it.
 fn outside(effect: Decision, pattern: &str) -> Translation {
-    let reach = commands::wildcard_reach("external_directory", pattern, true);
+    let reach = commands::wildcard_reach(OUTSIDE, pattern, true);
     if effect == Decision::Allow {
         return Translation::none(reach, "it allows nothing by itself; add `read` or `write` rules for this folder");
     }

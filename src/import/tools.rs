@@ -12,9 +12,15 @@ const UNCERTAIN_NAME: &str = "vetsh cannot tell that this name means only the to
 /// Every call of the native tools that fit `name`. `shell` is what the agent calls its shell tool.
 pub fn native(effect: Decision, name: &str, shell: &str) -> Translation {
     let mut rule = RuleSpec { tool: Strings::one(name), all: true, ..RuleSpec::default() };
-    let runs_commands = name == SHELL || built_in::tool(name).is_some_and(|tool| !tool.shell.is_empty());
+    let described = built_in::tool(name);
+    let runs_commands = name == SHELL || described.is_some_and(|tool| !tool.shell.is_empty());
     let translation = |tool, rule| Translation::new(Reach::new(tool, "*"), [rule]);
-    if runs_commands {
+    if described.is_some_and(|tool| tool.beside_shell) {
+        return match effect {
+            Decision::Allow => Translation::none(Reach::new(name, "*"), "the rules on commands decide for this tool"),
+            Decision::Ask | Decision::Deny => translation(name, rule),
+        };
+    } else if runs_commands {
         return translation(SHELL, rule).asking(effect, "vetsh takes this tool for the shell");
     } else if effect == Decision::Allow && name != "*" && !is_plain(name) {
         return Translation::none(Reach::new(name, "*"), UNCERTAIN_NAME);
