@@ -1,6 +1,6 @@
 //! The keys that a built-in rule is filed under. `policy::candidates` looks them up.
 
-use crate::schema::{IndexKey, RuleSpec};
+use crate::schema::{IndexKey, Own, RuleSpec};
 
 pub fn keys(rule: &RuleSpec) -> Vec<IndexKey<'_>> {
     if !rule.command.is_empty() {
@@ -13,7 +13,8 @@ pub fn keys(rule: &RuleSpec) -> Vec<IndexKey<'_>> {
         (IndexKey::Write, !rule.write.is_empty()),
         // A rule against writing a file is also one against deleting it.
         (IndexKey::Delete, !rule.delete.is_empty() || !rule.write.is_empty()),
-        (IndexKey::Run, rule.own.is_some() || !rule.database.is_empty()),
+        (IndexKey::Run, rule.own == Some(Own::Jobs) || !rule.database.is_empty()),
+        (IndexKey::RunsUnknown, rule.own == Some(Own::Program)),
         (IndexKey::RunsScript, !rule.script.is_empty()),
         (IndexKey::SetsVariable, !rule.sets.is_empty()),
         (IndexKey::IsFed, !rule.fed_by.is_empty()),

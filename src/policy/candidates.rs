@@ -1,5 +1,6 @@
 //! The rules worth trying on a part. Built-in ones are looked up under the keys that the build script filed them by.
 
+use super::matchers::own::is_well_known;
 use super::{Fallback, Layer, Policy, Rule, RuleSet, Rules};
 use crate::model::built_in;
 use crate::model::decision::Decision;
@@ -102,6 +103,7 @@ fn key_of(access: Access) -> IndexKey<'static> {
 fn add_for_command(invocation: &Invocation, positions: &mut Vec<usize>) {
     let features = [
         (IndexKey::Run, true),
+        (IndexKey::RunsUnknown, !is_well_known(invocation.program.encoded())),
         (IndexKey::RunsScript, invocation.script.is_some()),
         (IndexKey::SetsVariable, !invocation.assignments.is_empty()),
         (IndexKey::IsFed, invocation.input.origins != [Origin::Unknown]),

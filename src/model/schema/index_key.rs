@@ -17,6 +17,8 @@ pub enum IndexKey<'a> {
     Call,
     /// Any command.
     Run,
+    /// A program that the packs do not know, so it may be the project's own.
+    RunsUnknown,
     RunsScript,
     SetsVariable,
     /// A command whose input or arguments come from a known program or variable.
@@ -51,6 +53,7 @@ impl<'a> IndexKey<'a> {
             Self::Delete => ":delete".into(),
             Self::Call => ":call".into(),
             Self::Run => ":run".into(),
+            Self::RunsUnknown => ":unknown".into(),
             Self::RunsScript => ":script".into(),
             Self::SetsVariable => ":sets".into(),
             Self::IsFed => ":fed".into(),

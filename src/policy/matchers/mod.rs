@@ -7,7 +7,7 @@ mod branch;
 mod command_pattern;
 mod exceptions;
 pub mod lazy_regex;
-mod own;
+pub mod own;
 pub mod paths;
 mod script_arguments;
 mod shape;
