@@ -10,7 +10,7 @@ use crate::model::parts::Action;
 use crate::model::request::Request;
 use crate::model::site::Site;
 use crate::policy::{JudgedPart, Policy};
-use crate::{agents, audit};
+use crate::{agents, redaction};
 
 /// The one program that [`WATCHFUL`] denies beyond the packs.
 const CANARY: &str = "canary";
