@@ -2,6 +2,9 @@
 //!
 //! Run it as an ordinary user. Root can read `/etc/shadow`, and hiding that takes a rule for each entry of `/etc`.
 
+mod common;
+
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -9,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-const VETSH: &str = env!("CARGO_BIN_EXE_vetsh");
+use common::{install, median, vetsh_in};
+
 const ROUNDS: usize = 500;
 const ENTRIES_IN_HOME: usize = 150;
 const INTERCEPTED_CALLS: usize = 100_000;
@@ -21,8 +25,9 @@ fn main() -> Result<()> {
     let parent = std::env::var_os("VETSH_BENCH_DIR").unwrap_or(env!("CARGO_TARGET_TMPDIR").into());
     let scratch = tempfile::tempdir_in(parent)?;
     let home = scratch.path();
+    install(home)?;
     prepare(home)?;
-    let verdict = command(VETSH, &["check", "--json", IDLE], home).stdout(Stdio::piped()).output()?.stdout;
+    let verdict = command(vetsh_in(home), &["check", "--json", IDLE], home).stdout(Stdio::piped()).output()?.stdout;
     ensure!(String::from_utf8(verdict)?.contains(r#""confinement":"work""#), "this machine cannot confine");
 
     println!("Median of {ROUNDS} runs, with {ENTRIES_IN_HOME} entries in the home folder:");
@@ -32,7 +37,7 @@ fn main() -> Result<()> {
     let bubblewrap: Vec<&str> = bubblewrap.iter().map(String::as_str).collect();
     let mut cases = vec![
         ("bash starts the program", command("/bin/bash", &["-c", IDLE], home)),
-        ("vetsh starts it confined", command(VETSH, &["-c", IDLE], home)),
+        ("vetsh starts it confined", command(vetsh_in(home), &["-c", IDLE], home)),
         ("bubblewrap starts bash", command("bwrap", &bubblewrap, home)),
     ];
     cases.retain_mut(|(name, command)| time(command).inspect_err(|_| println!("  {name}: cannot run here")).is_ok());
@@ -91,14 +96,14 @@ fn supervisor_memory(home: &Path) -> Result<()> {
         "mkdir many; for ((n = 0; n < {INTERCEPTED_CALLS}; n++)); do : > many/$n; done; grep VmHWM /proc/$1/status"
     );
     fs::write(home.join("project/many.sh"), script)?;
-    let output = command(VETSH, &["-c", "bash many.sh $PPID"], home).stdout(Stdio::piped()).output()?;
+    let output = command(vetsh_in(home), &["-c", "bash many.sh $PPID"], home).stdout(Stdio::piped()).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let kibibytes: f64 = String::from_utf8(output.stdout)?.split_whitespace().nth(1).context("no figure")?.parse()?;
     println!("The supervisor's peak memory after {INTERCEPTED_CALLS} calls: {:.1} MB", kibibytes * 1024.0 / 1e6);
     Ok(())
 }
 
-fn command(program: &str, arguments: &[&str], home: &Path) -> Command {
+fn command(program: impl AsRef<OsStr>, arguments: &[&str], home: &Path) -> Command {
     let mut command = Command::new(program);
     command.args(arguments).current_dir(home.join("project")).stdin(Stdio::null()).stdout(Stdio::null());
     command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin").env("LANG", "C.UTF-8");
@@ -111,9 +116,4 @@ fn time(command: &mut Command) -> Result<Duration> {
     let elapsed = start.elapsed();
     ensure!(status.success(), "{command:?} failed");
     Ok(elapsed)
-}
-
-fn median(times: &mut [Duration]) -> Duration {
-    times.sort_unstable();
-    times.get(times.len() / 2).copied().unwrap_or_default()
 }

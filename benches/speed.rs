@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench speed -- FILE` also times `check --batch` on FILE, a JSON line for each command.
 
+mod common;
+
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,7 +13,8 @@ use anyhow::{Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 use serde_json::json;
 
-const VETSH: &str = env!("CARGO_BIN_EXE_vetsh");
+use common::{install, median, vetsh_in};
+
 const ROUNDS: usize = 1000;
 const BATCH_ROUNDS: usize = 7;
 
@@ -25,19 +28,21 @@ struct Case {
 fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let home = scratch.path();
+    install(home)?;
     prepare(home)?;
-    let case = |name, program: &str, arguments: &[&str], input| Case {
+    let (bash, vetsh) = (Path::new("/bin/bash"), &vetsh_in(home));
+    let case = |name, program: &Path, arguments: &[&str], input| Case {
         name,
         command: command(program, arguments, home),
         input,
         times: Vec::new(),
     };
     let mut cases = [
-        case("bash -c true", "/bin/bash", &["-c", "true"], None),
-        case("vetsh -c true", VETSH, &["-c", "true"], None),
-        case("vetsh hook claude, on git status", VETSH, &["hook", "claude"], Some("status.json")),
-        case("vetsh hook claude, on a pipeline with files", VETSH, &["hook", "claude"], Some("pipeline.json")),
-        case("vetsh -c true, 400-rule policy", VETSH, &["-c", "true"], None),
+        case("bash -c true", bash, &["-c", "true"], None),
+        case("vetsh -c true", vetsh, &["-c", "true"], None),
+        case("vetsh hook claude, on git status", vetsh, &["hook", "claude"], Some("status.json")),
+        case("vetsh hook claude, on a pipeline with files", vetsh, &["hook", "claude"], Some("pipeline.json")),
+        case("vetsh -c true, 400-rule policy", vetsh, &["-c", "true"], None),
     ];
     if let Some(large) = cases.last_mut() {
         large.command.env("VETSH_POLICY", home.join("large.toml"));
@@ -85,7 +90,7 @@ fn prepare(home: &Path) -> Result<()> {
     Ok(fs::write(home.join("large.toml"), format!("extends = 'standard'\n{}", (0..400).map(rule).collect::<String>()))?)
 }
 
-fn command(program: &str, arguments: &[&str], home: &Path) -> Command {
+fn command(program: &Path, arguments: &[&str], home: &Path) -> Command {
     let mut command = Command::new(program);
     command.args(arguments).current_dir(home.join("project")).stdout(Stdio::null());
     command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin").env("LANG", "C.UTF-8");
@@ -102,14 +107,9 @@ fn time(command: &mut Command, input: Option<&Path>) -> Result<Duration> {
     Ok(elapsed)
 }
 
-fn median(times: &mut [Duration]) -> Duration {
-    times.sort_unstable();
-    times.get(times.len() / 2).copied().unwrap_or_default()
-}
-
 fn batch(file: &Path, home: &Path, baseline: Duration) -> Result<()> {
     let lines = fs::read_to_string(file)?.lines().count();
-    let mut check = command(VETSH, &["check", "--batch"], home);
+    let mut check = command(&vetsh_in(home), &["check", "--batch"], home);
     let mut times = (0..BATCH_ROUNDS).map(|_| time(&mut check, Some(file))).collect::<Result<Vec<_>>>()?;
     let each = median(&mut times).div_f64(lines as f64);
     let (microseconds, ratio) = (each.as_secs_f64() * 1e6, each.div_duration_f64(baseline));

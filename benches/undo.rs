@@ -1,5 +1,7 @@
 //! What saving for undo costs, as a ratio to the same command in bash.
 
+mod common;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -7,15 +9,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-const VETSH: &str = env!("CARGO_BIN_EXE_vetsh");
+use common::{install, median, vetsh_in};
+
+const BASH: &str = "/bin/bash";
 const EARLIER_SAVES: usize = 10_000;
 const SMALL_FILES: usize = 1000;
 
 fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let (home, project) = (scratch.path(), scratch.path().join("project"));
+    install(home)?;
     fs::create_dir(&project)?;
-    time(home, "/bin/bash", "git init -q")?;
+    time(home, Path::new(BASH), "git init -q")?;
     let one_file = |round: usize| Ok(fs::write(project.join("f"), format!("{round:10}").repeat(1024))?);
     let many_files = |round: usize| {
         fs::create_dir_all(project.join("notes"))?;
@@ -27,7 +32,7 @@ fn main() -> Result<()> {
     compare(home, "Deleting 1,000 small files", "rm notes/*.md", 31, 5.0, many_files)?;
     for round in 0..EARLIER_SAVES {
         one_file(round)?;
-        time(home, VETSH, "echo x > f")?;
+        time(home, &vetsh_in(home), "echo x > f")?;
     }
     let saves = fs::read_dir(home.join(".local/state/vetsh/undo/1"))?.count();
     ensure!(saves > EARLIER_SAVES, "only {saves} saves were kept");
@@ -45,27 +50,22 @@ fn compare(
 ) -> Result<()> {
     let mut times = [Vec::new(), Vec::new()];
     for round in 0..rounds {
-        for (shell, times) in ["/bin/bash", VETSH].into_iter().zip(&mut times) {
+        for (shell, times) in [Path::new(BASH), &vetsh_in(home)].into_iter().zip(&mut times) {
             prepare(round)?;
             times.push(time(home, shell, text)?);
         }
     }
-    let [bash, vetsh] = times.map(median);
+    let [bash, vetsh] = times.map(|mut times| median(&mut times));
     let ratio = vetsh.div_duration_f64(bash);
     println!("{title:44} {:6} µs {:6} µs  {ratio:4.2}×  {target:5.1}×", bash.as_micros(), vetsh.as_micros());
     Ok(())
 }
 
-fn time(home: &Path, shell: &str, text: &str) -> Result<Duration> {
+fn time(home: &Path, shell: &Path, text: &str) -> Result<Duration> {
     let mut command = Command::new(shell);
     command.args(["-c", text]).current_dir(home.join("project")).stdin(Stdio::null());
     command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
     let start = Instant::now();
     ensure!(command.status()?.success(), "{command:?} failed");
     Ok(start.elapsed())
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times.get(times.len() / 2).copied().unwrap_or_default()
 }
