@@ -222,8 +222,8 @@ fn filters_choose_whole_calls_and_the_summary_counts_them() {
 fn a_call_that_cannot_be_judged_is_logged_as_refused_and_names_no_tool() {
     let sandbox = Sandbox::new();
     sandbox.run(&["-kc", "TOKEN=hunter2 mark"]).exits(126);
-    sandbox.vetsh(&["hook", "codex"]).ran_with_input("{").exits(0);
-    sandbox.vetsh(&["hook", "pi"]).ran_with_input(r#"{"tool": "bash", "arguments": {"cmd": "other"}}"#).exits(0);
+    sandbox.vetsh(&["hook", "codex"]).ran_with_input("{").exits(2);
+    sandbox.vetsh(&["hook", "pi"]).ran_with_input(r#"{"tool": "bash", "arguments": {"cmd": "other"}}"#).exits(2);
     let log = sandbox.run(&["log", "--tool", "unjudged"]);
     assert_eq!(
         log.prints("TOKEN=[redacted] mark").prints("codex").prints("other").stdout.matches("refused").count(),

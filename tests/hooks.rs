@@ -43,13 +43,17 @@ fn send(sandbox: &Sandbox, agent: &str, payload: impl ToString) -> Ran {
 
 /// The decision, read from where this agent looks for it.
 fn decision(agent: &str, ran: &Ran) -> String {
+    decision_with_status(agent, ran, 0)
+}
+
+fn decision_with_status(agent: &str, ran: &Ran, status: i32) -> String {
     let pointer = match agent {
         "claude" | "codex" => "/hookSpecificOutput/permissionDecision",
         "copilot" => "/permissionDecision",
         "cursor" => "/permission",
         _ => "/decision",
     };
-    let reply = ran.exits(0).json_lines().pop().unwrap_or_default();
+    let reply = ran.exits(status).json_lines().pop().unwrap_or_default();
     reply.pointer(pointer).map_or("no opinion", |decision| decision.as_str().unwrap()).into()
 }
 
@@ -124,16 +128,17 @@ fn input_that_is_not_a_call_blocks_even_under_allow_all() {
         let changed = changed.map(|arguments| shell_call(agent, arguments).to_string());
         let broken = ["", "{", "[]", "{}", &"[".repeat(100_000)].map(String::from);
         for input in changed.into_iter().chain(broken) {
-            assert_eq!(decide(&sandbox, agent, &input), "deny", "{agent} {input:.80}");
+            let ran = send(&sandbox, agent, &input);
+            assert_eq!(decision_with_status(agent, ran.complains("denied"), 2), "deny", "{agent} {input:.80}");
         }
-        assert_eq!(decision(agent, &sandbox.vetsh(&["hook", agent]).ran_with_input(b"{\"a\": \"\xff\"}")), "deny");
+        sandbox.vetsh(&["hook", agent]).ran_with_input(b"{\"a\": \"\xff\"}").exits(2);
     }
 }
 
 #[test]
 fn input_past_the_limit_is_refused_by_name() {
     let ran = send(&Sandbox::new(), "claude", " ".repeat(33 << 20));
-    assert_eq!(decision("claude", ran.prints("32 MiB")), "deny");
+    assert_eq!(decision_with_status("claude", ran.prints("32 MiB"), 2), "deny");
 }
 
 #[test]

@@ -185,7 +185,7 @@ fn the_hook_entry_is_recognised_and_works() {
     let home = OldHome::new();
     let report = home.run(&["doctor"]);
     report.exits(0).prints("vetsh answered a probe").prints("last came through");
-    assert!(!report.stdout.contains("not as this vetsh would set it up"), "{report:#?}");
+    report.prints("`vetsh setup claude` upgrades it");
     assert_eq!(home.hook("Bash", json!({"command": "absent-tool status"})), "allow");
     assert_eq!(home.hook("Bash", json!({"command": "echo forbidden"})), "deny");
     assert_eq!(home.hook("mcp__prod__query", json!({})), "deny");

@@ -52,7 +52,9 @@ impl Hook for Claude {
             || payload.optional("/permission_mode")? == Some("plan")
             || matches!(tool, "AskUserQuestion" | "EnterPlanMode" | "ExitPlanMode");
         // Unattended, "ask" blocks too, but leaves no request that the user could approve later.
-        let can_ask = variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0");
+        let is_attended = variable("CLAUDE_CODE_SESSION_ATTENDED").as_deref() != Some("0");
+        // In auto mode the user may have walked away, and a prompt would hold up the whole session until they return.
+        let can_ask = is_attended && !matches!(payload.optional("/permission_mode")?, Some("auto" | "dontAsk"));
         Ok(ToolCall { can_ask, keeps_prompt, ..call })
     }
 
@@ -93,8 +95,15 @@ pub(super) fn decision(decision: &str, reason: &str) -> Value {
     json!({ "hookSpecificOutput": output })
 }
 
-pub(super) fn handler(hook: &HookCommand) -> Value {
-    json!({ "type": "command", "command": hook.or_block(), "timeout": hook.timeout, "onFailure": "block" })
+/// For the agents of this dialect that cannot be relied on to ask.
+pub(super) fn reply_without_asking(answer: &Response) -> Option<Value> {
+    answer.permission().map(|(word, reason)| decision(if word == "ask" { "deny" } else { word }, reason))
+}
+
+fn handler(hook: &HookCommand) -> Value {
+    // Cursor runs this entry too, and may append the call as a here-document. The braces give that to the whole line.
+    let command = format!("{{ {}; }}", hook.or_block());
+    json!({ "type": "command", "command": command, "timeout": hook.timeout, "onFailure": "block" })
 }
 
 impl Shell for Claude {

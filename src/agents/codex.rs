@@ -50,7 +50,9 @@ impl Hook for Codex {
         let call = payload.call(request, "/session_id")?;
         let call = call.started_in(start.or_else(|| Some(process::behind_hook(AGENT.name)?.directory)));
         let readings = mcp::prefixed_readings(tool, || servers(&call.start));
-        Ok(call.read_as(readings))
+        let is_set = |pointer| payload.get(pointer).is_some_and(|flag| flag == true);
+        let (is_review, is_remote) = (is_set("/review_only"), is_set("/tool_target_is_remote"));
+        Ok(ToolCall { is_review, is_remote, ..call.read_as(readings) })
     }
 
     /// Codex counts "allow" and "ask" as failures of the hook, and runs the call.
@@ -69,7 +71,7 @@ impl Hook for Codex {
         let file = hooks(scope);
         let (before, after) = plan.edit_json(&file, |json| {
             let before = groups::handlers(json, EVENT);
-            groups::set(json, EVENT, AGENT.name, hook.map(claude::handler))?;
+            groups::set(json, EVENT, AGENT.name, hook.map(entry))?;
             Ok((before, groups::handlers(json, EVENT)))
         })?;
         plan.edit_toml(&config(&Scope::user()?), |config| record_trust(config, &file, &before, &after))
@@ -97,6 +99,10 @@ impl Hook for Codex {
             Json::strictness_obstacle(&file, &AGENT)?.or_else(|| groups::matcher_obstacle(&file, EVENT, &AGENT, scope))
         })
     }
+}
+
+fn entry(hook: &HookCommand) -> Value {
+    json!({ "type": "command", "command": hook.or_block(), "timeout": hook.timeout, "onFailure": "block" })
 }
 
 /// The directory that a session began in, from the first line of its transcript.

@@ -97,7 +97,14 @@ impl Hook for Copilot {
 
     fn hook_obstacle(&self, _: &Scope) -> Result<Option<String>> {
         let user = folder(&Scope::user()?);
-        Ok(Json::disabling_obstacle(["settings.json", "config.json"].map(|name| user.join(name))))
+        let mut files = vec![user.join("settings.json"), user.join("config.json")];
+        // A repository's switch turns off the user's hooks too.
+        if let Ok(project) = Scope::project() {
+            for folder in [".github/copilot", ".claude"].map(|folder| project.root().join(folder)) {
+                files.extend([folder.join("settings.json"), folder.join("settings.local.json")]);
+            }
+        }
+        Ok(Json::disabling_obstacle(files))
     }
 }
 

@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::hook::Response;
+use super::kept_directory::Terminal;
 use super::payload::{self, Payload, ToolCall};
 use super::setup::{HookCommand, Json, Plan, Scope, flat};
-use super::{Agent, Hook};
+use super::{Agent, Hook, mcp};
 use crate::model::request::Request;
 
 pub static AGENT: Agent =
@@ -30,23 +31,26 @@ fn hooks(scope: &Scope) -> PathBuf {
     folder(scope).join("hooks.json")
 }
 
-/// Cursor also runs the hooks in Claude Code's settings, with payloads of its own.
-pub fn sent(payload: &Payload) -> bool {
-    payload.get("/cursor_version").is_some()
-}
-
 impl Hook for Cursor {
     fn read(&self, payload: &Payload) -> Result<ToolCall> {
-        let request = request(payload)?;
-        let picked = match request.is_shell() {
-            true => payload.optional("/tool_input/working_directory")?.or(payload.optional("/tool_input/cwd")?),
-            false => None,
-        };
-        let mut call = payload.call(request, "/conversation_id")?;
-        if let Some(root) = payload.optional("/workspace_roots/0")? {
-            call.start = root.into();
-            call.cwd = call.start.join(&call.cwd);
+        let mut call = payload.call(request(payload)?, "/conversation_id")?;
+        let roots = payload.get("/workspace_roots").and_then(Value::as_array).into_iter().flatten();
+        let mut roots = roots.filter_map(Value::as_str).filter(|root| !root.is_empty()).map(PathBuf::from);
+        if let Some(first) = roots.next() {
+            call.cwd = first.join(&call.cwd);
+            call.start = first;
+            call.other_roots = roots.collect();
         }
+        if let Some(tool) = call.request.tool.strip_prefix("MCP:") {
+            call.other_readings = on_each_server(tool, &call);
+        }
+        if !call.request.is_shell() {
+            return Ok(call);
+        }
+        // Unless the model picks a directory, Cursor names none, and the shell is where the last command left it.
+        let picked = payload.optional("/tool_input/working_directory")?.or(payload.optional("/tool_input/cwd")?);
+        let names_directory = picked.is_some() || payload.optional("/cwd")?.is_some();
+        call.terminal = if names_directory { Terminal::Moved } else { Terminal::Kept };
         Ok(call.within(picked))
     }
 
@@ -82,6 +86,22 @@ impl Hook for Cursor {
     fn current_hook(&self, scope: &Scope) -> Result<Option<String>> {
         Ok(flat::find(&Json::read(&hooks(scope))?, SHELL_EVENT, AGENT.name))
     }
+
+    fn hook_obstacle(&self, scope: &Scope) -> Result<Option<String>> {
+        let json = Json::read(&hooks(scope))?;
+        let missing = [MCP_EVENT, TOOL_EVENT].into_iter().find(|event| flat::find(&json, event, AGENT.name).is_none());
+        let fix = scope.setup_command(&AGENT, "");
+        Ok(missing.map(|event| format!("it has no entry for {event}, and lets those calls by. Run `{fix}`")))
+    }
+}
+
+/// Claude Code's entry gets an MCP call as `MCP:query`, without the server. It may be any of the configured ones.
+fn on_each_server(tool: &str, call: &ToolCall) -> Vec<Request> {
+    let projects = call.other_roots.iter().chain([&call.start]).map(|root| Scope::Project(root.clone()));
+    let files = Vec::from_iter(projects.chain(Scope::user()).map(|scope| folder(&scope).join("mcp.json")));
+    let request =
+        |server| Request { arguments: call.request.arguments.clone(), server: Some(server), tool: tool.into() };
+    mcp::servers_in(&files).into_iter().map(request).collect()
 }
 
 fn request(payload: &Payload) -> Result<Request> {

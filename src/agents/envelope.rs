@@ -84,7 +84,7 @@ fn site_of(cwd: Option<&Path>, start: Option<&Path>) -> Result<Site> {
     }
     let former = folders::absolute("PWD").unwrap_or_else(|| "/".into());
     let mut site = Site::new(&former, start.unwrap_or(&former))?;
-    site.cwd_is_deleted = true;
+    site.cwd_is_unknown = true;
     Ok(site)
 }
 

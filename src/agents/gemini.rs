@@ -68,15 +68,20 @@ fn strength() -> Strength {
 }
 
 fn trusts(root: &Path) -> bool {
-    let levels = AGENT.user_setting("trustedFolders.json", &[]).unwrap_or_default();
+    AGENT.user_setting("settings.json", &["security", "folderTrust", "enabled"]) == Some(false.into())
+        || lists_as_trusted(&AGENT, root)
+}
+
+/// Qwen Code keeps the same list.
+pub(super) fn lists_as_trusted(agent: &Agent, root: &Path) -> bool {
+    let levels = agent.user_setting("trustedFolders.json", &[]).unwrap_or_default();
     let covers = |(folder, level): (&String, &Value)| match level.as_str() {
         Some("TRUST_FOLDER") => root.starts_with(folder),
         Some("TRUST_PARENT") => Path::new(folder).parent().is_some_and(|parent| root.starts_with(parent)),
         _ => false,
     };
-    AGENT.user_setting("settings.json", &["security", "folderTrust", "enabled"]) == Some(false.into())
-        || (levels.get(&*root.to_string_lossy()).is_none_or(|level| level != "DO_NOT_TRUST")
-            && levels.as_object().into_iter().flatten().any(covers))
+    levels.get(&*root.to_string_lossy()).is_none_or(|level| level != "DO_NOT_TRUST")
+        && levels.as_object().into_iter().flatten().any(covers)
 }
 
 impl Hook for Gemini {
@@ -126,8 +131,7 @@ impl Hook for Gemini {
 
     fn set_hook(&self, plan: &mut Plan, scope: &Scope, hook: Option<&HookCommand>) -> Result<()> {
         let handler = |hook: &HookCommand| {
-            // Gemini runs the call after a failure that prints nothing, such as a kill.
-            let command = format!("{} || {{ echo 'vetsh: denied: the hook failed' >&2; exit 2; }}", hook.text());
+            let command = hook.or_block_aloud();
             json!({ "type": "command", "name": "vetsh", "command": command, "timeout": u64::from(hook.timeout) * 1000 })
         };
         plan.write_own(&line_policy(scope), hook.map(rule_for_line).transpose()?)?;

@@ -34,7 +34,11 @@ pub fn prefixed_readings(name: &str, servers: impl FnOnce() -> Vec<String>) -> V
 
 /// The names under `mcpServers` in those of these files that can be read.
 pub fn servers_in(files: &[PathBuf]) -> Vec<String> {
-    let tables = files.iter().filter_map(|file| Json::read(file).ok()?.get(&["mcpServers"]));
+    names_under("mcpServers", files)
+}
+
+pub fn names_under(key: &str, files: &[PathBuf]) -> Vec<String> {
+    let tables = files.iter().filter_map(|file| Json::read(file).ok()?.get(&[key]));
     tables.filter_map(|table| Some(Value::as_object(&table)?.keys().cloned().collect::<Vec<_>>())).flatten().collect()
 }
 

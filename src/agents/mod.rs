@@ -4,18 +4,24 @@ mod aider;
 mod claude;
 mod codex;
 mod copilot;
-pub mod cursor;
+mod cursor;
+mod droid;
 pub mod envelope;
 mod gemini;
 pub mod hook;
+pub mod kept_directory;
+mod kimi;
 mod mcp;
 mod opencode;
 pub mod payload;
 mod pi;
 mod plugin;
 mod process;
+mod qwen;
 pub mod route;
+pub mod sender;
 pub mod setup;
+mod vscode;
 
 use std::path::{Path, PathBuf};
 
@@ -30,7 +36,7 @@ use payload::{Payload, ToolCall};
 use route::Route;
 use setup::{HookCommand, Plan, Scope};
 
-pub static ALL: [&Agent; 8] = [
+pub static ALL: [&Agent; 12] = [
     &claude::AGENT,
     &codex::AGENT,
     &gemini::AGENT,
@@ -38,6 +44,10 @@ pub static ALL: [&Agent; 8] = [
     &pi::AGENT,
     &copilot::AGENT,
     &cursor::AGENT,
+    &vscode::AGENT,
+    &qwen::AGENT,
+    &kimi::AGENT,
+    &droid::AGENT,
     &aider::AGENT,
 ];
 
@@ -86,6 +96,11 @@ pub trait Hook: Sync {
     /// How many seconds the agent waits for a hook whose entry names no timeout.
     fn default_timeout(&self) -> u32 {
         600
+    }
+
+    /// The most seconds that an entry may name.
+    fn longest_timeout(&self) -> u32 {
+        u32::MAX
     }
 
     /// Plans for the agent to run this hook, or with `None` to run none of vetsh's.

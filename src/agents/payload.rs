@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
+use super::kept_directory::Terminal;
 use crate::base::limits;
 use crate::model::request::{Request, SHELL};
+use crate::model::site::Site;
 
 pub struct Payload(Value);
 
@@ -15,8 +17,17 @@ pub struct ToolCall {
     /// What else the tool's name could mean. The strictest verdict holds.
     pub other_readings: Vec<Request>,
     pub cwd: PathBuf,
+    /// Where else the command may start.
+    pub other_cwds: Vec<PathBuf>,
+    pub terminal: Terminal,
     /// Where the agent started.
     pub start: PathBuf,
+    /// The other folders that the user has opened in the same window.
+    pub other_roots: Vec<PathBuf>,
+    /// Its paths are those of another machine.
+    pub is_remote: bool,
+    /// The agent only wants to know the verdict, and will run nothing.
+    pub is_review: bool,
     pub session: Option<String>,
     /// The agent's own prompt is known to ask a person, and to block if there is none.
     pub can_ask: bool,
@@ -72,7 +83,20 @@ impl Payload {
         let cwd = PathBuf::from(self.optional("/cwd")?.unwrap_or("."));
         let session = self.optional(session)?.map(String::from);
         let start = cwd.clone();
-        Ok(ToolCall { request, other_readings: Vec::new(), cwd, start, session, can_ask: false, keeps_prompt: false })
+        Ok(ToolCall {
+            request,
+            other_readings: Vec::new(),
+            cwd,
+            other_cwds: Vec::new(),
+            terminal: Terminal::Fresh,
+            start,
+            other_roots: Vec::new(),
+            is_remote: false,
+            is_review: false,
+            session,
+            can_ask: false,
+            keeps_prompt: false,
+        })
     }
 }
 
@@ -92,6 +116,17 @@ pub fn native(tool: &str, shell: &str, arguments: Value) -> Result<Request> {
 }
 
 impl ToolCall {
+    pub fn site(&self) -> Result<Site> {
+        let mut site = Site::new(&self.cwd, &self.start)?;
+        for cwd in &self.other_cwds {
+            site.other_cwds.push(Site::at(cwd)?.cwd);
+        }
+        for root in &self.other_roots {
+            site.other_roots.extend(Site::at(root)?.workspace);
+        }
+        Ok(if self.is_remote { site.without_files() } else { site })
+    }
+
     /// Moves a shell call to the directory that the model picked. The workspace stays.
     pub fn within(mut self, directory: Option<&str>) -> Self {
         self.cwd.extend(directory.filter(|_| self.request.is_shell()));

@@ -225,5 +225,12 @@ fn urls<'a>(request: &'a Request, tool: &ToolDescription) -> impl Iterator<Item 
 }
 
 fn named<'a>(request: &'a Request, names: &Strings) -> impl Iterator<Item = &'a str> {
-    names.iter().filter_map(|name| request.arguments.get(name)).flat_map(strings)
+    names.iter().flat_map(|name| values(&request.arguments, name)).flat_map(strings)
+}
+
+/// The argument of this name. `edits[].path` stands for the `path` of each element of `edits`.
+fn values<'a>(arguments: &'a Value, name: &str) -> Vec<&'a Value> {
+    let Some((list, field)) = name.split_once("[].") else { return Vec::from_iter(arguments.get(name)) };
+    let elements = arguments.get(list).and_then(Value::as_array).into_iter().flatten();
+    elements.filter_map(|element| element.get(field)).collect()
 }

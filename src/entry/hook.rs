@@ -11,14 +11,14 @@ use serde_json::{Value, json};
 
 use super::tickets;
 use crate::agents::hook::{BLOCK, MARGIN_SECONDS, Response};
-use crate::agents::payload::Payload;
+use crate::agents::kept_directory::{KeptDirectory, Terminal};
+use crate::agents::payload::{Payload, ToolCall};
 use crate::agents::route;
-use crate::agents::{self, Agent, Hook, cursor};
+use crate::agents::{self, Agent, Hook, sender};
 use crate::audit::Mode;
 use crate::base::sys;
 use crate::call::{Call, Caller};
 use crate::gate::{self, GateResult};
-use crate::model::site::Site;
 use crate::settings::Settings;
 
 const LARGEST_PAYLOAD: u64 = 32 << 20;
@@ -31,18 +31,18 @@ pub fn arguments_of(arguments: &[OsString]) -> Option<&[OsString]> {
 }
 
 pub fn main(arguments: &[OsString]) -> ExitCode {
-    match run(arguments) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            let _ = writeln!(io::stderr(), "{}", gate::failure(&error));
-            ExitCode::from(BLOCK)
-        }
-    }
+    run(arguments).unwrap_or_else(|error| block(&gate::failure(&error)))
 }
 
-fn run(arguments: &[OsString]) -> Result<()> {
-    let (agent, timeout) = options(arguments)?;
-    let timeout = timeout.unwrap_or(hook_of(agent)?.default_timeout());
+/// The one refusal that every agent understands.
+fn block(reason: &str) -> ExitCode {
+    let _ = writeln!(io::stderr(), "{reason}");
+    ExitCode::from(BLOCK)
+}
+
+fn run(arguments: &[OsString]) -> Result<ExitCode> {
+    let (owner, timeout) = options(arguments)?;
+    let timeout = timeout.unwrap_or(hook_of(owner)?.default_timeout());
     // The wait for a person ends first, then the hook refuses by itself, and only then would the agent give up on it.
     let margin = MARGIN_SECONDS.min(timeout / 2);
     // An agent whose own timeout passes goes ahead with the call. A thread to watch the time would cost more than judging.
@@ -50,23 +50,37 @@ fn run(arguments: &[OsString]) -> Result<()> {
     let wait_until = Instant::now() + Duration::from_secs((timeout - margin).into());
 
     let payload = read_payload();
-    // Cursor also runs the hooks that were set up for Claude Code, and needs its own dialect from them.
-    let agent = if payload.as_ref().is_ok_and(cursor::sent) { &cursor::AGENT } else { agent };
+    let agent = payload.as_ref().map_or(owner, |payload| sender::of(payload, owner));
     let hook = hook_of(agent)?;
+    if sender::has_own_hook(agent, owner) {
+        return answer(hook.reply(&Response::NoOpinion));
+    }
     let denial = |input, error| {
         let caller = Caller { agent: Some(agent.name.into()), ..Caller::new(Mode::Hook) };
-        hook.reply(&Response::Deny(gate::turn_away(caller, input, &error)))
+        gate::turn_away(caller, input, &error)
     };
-    let reply = match payload {
-        Ok(payload) => {
-            without_panic(|| respond(agent, &payload, wait_until)).unwrap_or_else(|error| denial(payload.into(), error))
-        }
+    let reason = match payload {
+        Ok(payload) => match without_panic(|| hook.read(&payload)) {
+            Ok(asked) => {
+                let reply = without_panic(|| respond(agent, owner, &payload, asked, wait_until));
+                return answer(
+                    reply.unwrap_or_else(|error| hook.reply(&Response::Deny(denial(payload.into(), error)))),
+                );
+            }
+            Err(error) => denial(payload.into(), error),
+        },
         Err(error) => denial(json!({}), error),
     };
+    // What is not in this agent's dialect may come from a program that would ignore a reply in it.
+    answer(hook.reply(&Response::Deny(reason.clone())))?;
+    Ok(block(&reason))
+}
+
+fn answer(reply: Option<Value>) -> Result<ExitCode> {
     if let Some(reply) = reply {
         io::stdout().write_all(format!("{reply}\n").as_bytes()).context("cannot answer the agent")?;
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 fn options(arguments: &[OsString]) -> Result<(&'static Agent, Option<u32>)> {
@@ -94,15 +108,28 @@ fn read_payload() -> Result<Payload> {
     Payload::parse(&bytes)
 }
 
-fn without_panic(respond: impl FnOnce() -> Result<Option<Value>>) -> Result<Option<Value>> {
-    panic::catch_unwind(AssertUnwindSafe(respond))
+fn without_panic<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(step))
         .unwrap_or_else(|_| Err(anyhow!("an internal error, which is a bug in vetsh")))
 }
 
-fn respond(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Option<Value>> {
+/// `agent` made the call, to the hook that was set up for `owner`.
+fn respond(
+    agent: &Agent,
+    owner: &Agent,
+    payload: &Payload,
+    mut asked: ToolCall,
+    wait_until: Instant,
+) -> Result<Option<Value>> {
     let hook = hook_of(agent)?;
-    let (mut asked, route) = (hook.read(payload)?, hook.route(payload));
+    let route = hook.route(payload);
     let without_line = tickets::take_off_line(&route, &mut asked.request);
+    let site = asked.site()?;
+    let kept = match asked.terminal {
+        Terminal::Fresh => None,
+        terminal => Some(KeptDirectory::load(owner.name, asked.session.as_deref(), terminal, &site, &asked.start)?),
+    };
+    let mut site = kept.as_ref().map_or(site, KeptDirectory::site);
     let caller = Caller {
         agent: Some(agent.name.into()),
         session: asked.session,
@@ -110,19 +137,32 @@ fn respond(agent: &Agent, payload: &Payload, wait_until: Instant) -> Result<Opti
         may_delegate: asked.can_ask,
         ..Caller::new(Mode::Hook)
     };
-    let mut site = Site::new(&asked.cwd, &asked.start)?;
     let handoff = tickets::handoff(route, &asked.request, &site, &asked.start)?;
     let vetsh_is_the_shell = handoff.as_ref().is_some_and(|handoff| handoff.holder.is_some());
     if !vetsh_is_the_shell {
         site.dialect = agent.dialect();
     }
     let call = Call { other_readings: asked.other_readings, ..Call::new(asked.request, site, caller) };
-    let (result, has_ticket) = gate::pass_on(call, handoff.as_ref(), &Settings::load()?);
+    let settings = Settings::load()?;
+    if asked.is_review {
+        return Ok(hook.reply(&gate::review(call, &settings)?.map_or(Response::NoOpinion, Response::Deny)));
+    }
+    let (result, has_ticket) = gate::pass_on(call, handoff.as_ref(), &settings);
     let response = match result {
-        GateResult::Authorized(authorization) if authorization.is_explicit() && !asked.keeps_prompt => Response::Allow,
-        GateResult::Authorized(_) => Response::NoOpinion,
+        GateResult::Authorized(authorization) => {
+            if let (Some(kept), Some(command)) = (&kept, authorization.call().request.command()) {
+                kept.follow(command, &authorization.evaluation().policy.catalog)?;
+            }
+            if authorization.is_explicit() && !asked.keeps_prompt { Response::Allow } else { Response::NoOpinion }
+        }
         GateResult::Delegated(question) => Response::Ask(question),
-        GateResult::Refused(reason) => return Ok(hook.reply(&Response::Deny(reason))),
+        GateResult::Refused(reason) => {
+            let reason = match &kept {
+                Some(kept) => kept.explained(reason),
+                None => reason,
+            };
+            return Ok(hook.reply(&Response::Deny(reason)));
+        }
     };
     let rewritten = match handoff {
         Some(handoff) if has_ticket && handoff.holder.is_none() => {
@@ -142,6 +182,8 @@ mod tests {
 
     #[test]
     fn a_panic_is_a_failure_like_any_other() {
-        assert!(without_panic(|| panic!("a bug")).is_err_and(|error| error.to_string().contains("internal error")));
+        assert!(
+            without_panic::<()>(|| panic!("a bug")).is_err_and(|error| error.to_string().contains("internal error"))
+        );
     }
 }

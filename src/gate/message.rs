@@ -4,6 +4,7 @@ use crate::approval::{NextStep, Resolution};
 use crate::audit::DecidedBy;
 use crate::base::display::{escaped, one_line, shortened};
 use crate::call::Evaluation;
+use crate::model::decision::Decision;
 use crate::model::parts::Action;
 use crate::policy::Basis;
 use crate::redaction::redact;
@@ -47,6 +48,12 @@ pub(super) fn delegation(evaluation: &Evaluation, report: &Report) -> String {
         lines += &format!("  not saved, and lost for good: {}\n", shown(&files));
     }
     format!("vetsh: this needs your approval\n{}", lines.trim_end())
+}
+
+pub(super) fn review(evaluation: &Evaluation) -> String {
+    let is_denied = evaluation.verdict.decision() == Decision::Deny;
+    let headline = if is_denied { "the policy would deny this" } else { "this would need a person's approval" };
+    format!("vetsh: {headline}\n{}", explanation(evaluation).trim_end())
 }
 
 /// The refusal of a call that could not be judged or recorded.

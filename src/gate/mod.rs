@@ -88,6 +88,14 @@ pub fn pass_on(mut call: Call, handoff: Option<&Handoff>, settings: &Settings) -
     (result, has_ticket)
 }
 
+/// Why the policy would not allow a call that is not going to run. Nobody is asked, no grant is spent, and nothing is
+/// saved or recorded.
+pub fn review(mut call: Call, settings: &Settings) -> Result<Option<String>> {
+    call.site.confinability = Confinability::unavailable(settings.confinement);
+    let evaluation = Evaluation::of(&call, settings)?;
+    Ok((evaluation.verdict.decision() != Decision::Allow).then(|| message::review(&evaluation)))
+}
+
 /// Records the refusal of a call that could not be judged, and gives its message.
 pub fn turn_away(caller: Caller, input: Value, error: &anyhow::Error) -> String {
     let log = match Settings::load() {

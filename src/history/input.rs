@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use serde::Deserialize;
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -21,6 +22,8 @@ use crate::audit::{Lines, Record};
 const LONGEST_LINE: u64 = 64 << 20;
 /// The agents whose transcripts can be read, with where they keep them.
 const TRANSCRIPTS: [(&str, &[&str]); 2] = [("claude", &["projects"]), ("codex", &["sessions", "archived_sessions"])];
+/// Codex compresses its older rollouts.
+const ENDINGS: [&str; 2] = [".jsonl", ".jsonl.zst"];
 
 pub enum Input {
     Log,
@@ -130,21 +133,57 @@ pub(super) fn transcript_folders(name: &Path) -> Result<Option<Vec<PathBuf>>> {
     Ok(Some(folders.iter().map(|folder| root.join(folder)).collect()))
 }
 
-/// The file itself, or the `.jsonl` files below a folder.
+/// The file itself, or the files of JSON Lines below a folder.
 pub(super) fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
     let entries = WalkDir::new(path).sort_by_file_name().into_iter().map(|entry| Ok(entry?.into_path()));
     let mut files = entries.collect::<Result<Vec<PathBuf>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl") && file.is_file());
+    files.retain(|file| ENDINGS.iter().any(|ending| file.to_string_lossy().ends_with(ending)) && file.is_file());
     Ok(files)
+}
+
+fn open(path: &Path) -> Result<Box<dyn Read>> {
+    let file = File::open(path)?;
+    if path.extension().is_some_and(|extension| extension == "zst") {
+        return Ok(Box::new(Decompressed {
+            file: BufReader::new(file),
+            frame: FrameDecoder::new(),
+            is_in_frame: false,
+        }));
+    }
+    Ok(Box::new(file))
+}
+
+/// A Zstandard file. One that was appended to has several frames.
+struct Decompressed {
+    file: BufReader<File>,
+    frame: FrameDecoder,
+    is_in_frame: bool,
+}
+
+impl Read for Decompressed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if self.is_in_frame {
+                let next_block = BlockDecodingStrategy::UptoBlocks(1);
+                self.is_in_frame = !self.frame.decode_blocks(&mut self.file, next_block).map_err(io::Error::other)?;
+            } else if self.file.fill_buf()?.is_empty() {
+                return Ok(0);
+            } else {
+                self.frame.reset(&mut self.file).map_err(io::Error::other)?;
+                self.is_in_frame = true;
+            }
+        }
+        self.frame.read(buffer)
+    }
 }
 
 /// Visits each line that is not blank, with its number and its JSON if it is that.
 pub(super) fn each_line(file: &Path, mut visit: impl FnMut(usize, Option<Value>) -> Result<()>) -> Result<()> {
     let unreadable = || format!("cannot read {}", file.display());
-    let (mut reader, mut line) = (BufReader::new(File::open(file).with_context(unreadable)?), Vec::new());
+    let (mut reader, mut line) = (BufReader::new(open(file).with_context(unreadable)?), Vec::new());
     for number in 1.. {
         line.clear();
         if reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).with_context(unreadable)? == 0 {

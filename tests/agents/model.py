@@ -6,7 +6,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-SHELL_TOOLS = {"Bash", "bash", "exec_command", "functions/exec", "run_shell_command", "shell"}
+SHELL_TOOLS = {"Bash", "bash", "Execute", "exec_command", "functions/exec", "run_shell_command", "shell"}
 
 
 def tool_names(body):

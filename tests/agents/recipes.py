@@ -1,7 +1,7 @@
 """What each agent needs to run offline against the scripted model. Nothing here attaches vetsh: `vetsh setup` does."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 HOME = Path("/home/dev")
@@ -23,6 +23,7 @@ class Recipe:
     workdir: str = ""  # the argument with which the model picks a directory
     keys: dict = field(default_factory=dict)  # what to type when the screen asks
     modes: tuple = ("hook", "shell")
+    leaves_sandbox: dict = field(default_factory=dict)  # with its own sandbox on, the arguments that ask to leave it
 
 
 def put(path, content, mode=0o644):
@@ -45,6 +46,12 @@ features = {{ daemon_auto_start = false, daemon_updates = false, plugins = false
 projects."{WORK}".trust_level = "trusted"
 model_providers.mock = {{ name = "mock", base_url = "{URL}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
 mcp_servers.my-notes = {{ command = "{MCP}", required = true }}
+"""
+KIMI_CONFIG = f"""
+default_model = "mock"
+telemetry = false
+providers.mock = {{ type = "openai", base_url = "{URL}/v1", api_key = "dummy" }}
+models.mock = {{ provider = "mock", model = "mock", max_context_size = 200000 }}
 """
 
 # fmt: off
@@ -109,6 +116,33 @@ RECIPES = {
         lambda text: ("bash", {"command": text, "description": "test"}),
         lambda path: ("create", {"path": str(WORK / path), "file_text": "text"}),
         "my-notes-echo_note", modes=("hook",)),
+    "qwen": Recipe(
+        "qwen/node_modules/.bin/qwen",
+        ["-p", "go", "--approval-mode", "yolo", "--include-directories", str(HOME / "other")],
+        {"OPENAI_BASE_URL": f"{URL}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "mock"},
+        {".qwen/settings.json": {"security": {"auth": {"selectedType": "openai"}},
+                                 "privacy": {"usageStatisticsEnabled": False},
+                                 "general": {"enableAutoUpdate": False}, "model": {"skipLoopDetection": True},
+                                 "mcpServers": {"my-notes": {"command": MCP}}}},
+        lambda text: ("run_shell_command", {"command": text, "is_background": False}),
+        lambda path: ("write_file", {"file_path": str(WORK / path), "content": "text"}),
+        "mcp__my-notes__echo_note", "directory", modes=("hook",)),
+    "kimi": Recipe(
+        "kimi/node_modules/.bin/kimi", ["-p", "go"], {},
+        {".kimi-code/config.toml": KIMI_CONFIG, ".kimi-code/mcp.json": {"mcpServers": {"my-notes": {"command": MCP}}}},
+        lambda text: ("Bash", {"command": text}),
+        lambda path: ("Write", {"path": path, "content": "text"}),
+        "mcp__my-notes__echo_note", "cwd", modes=("hook",)),
+    "droid": Recipe(
+        "droid/node_modules/@factory/cli-linux-x64/bin/droid",
+        ["exec", "--skip-permissions-unsafe", "--model", "custom:mock-0", "go"],
+        {"FACTORY_AIRGAP_ENABLED": "1", "FACTORY_DISABLE_KEYRING": "1", "FACTORY_DROID_AUTO_UPDATE_ENABLED": "false"},
+        {".factory/settings.json": {"customModels": [{"model": "mock", "displayName": "mock", "baseUrl": f"{URL}/v1",
+                                                      "apiKey": "dummy", "provider": "generic-chat-completion-api"}]},
+         ".factory/mcp.json": {"mcpServers": {"my-notes": {"type": "stdio", "command": MCP}}}},
+        lambda text: ("Execute", {"command": text, "summary": "test", "riskLevel": "low", "riskLevelReason": "test"}),
+        lambda path: ("Create", {"file_path": str(WORK / path), "content": "text"}),
+        "my-notes___echo_note", modes=("hook",)),
     "aider": Recipe(
         "aider/bin/aider",
         ["--model", "openai/mock", "--edit-format", "diff", "--no-git", "--no-analytics", "--no-check-update",
@@ -118,3 +152,13 @@ RECIPES = {
         keys={r"(Run shell|Add command output).*\[Yes\]: $": "y\n", r"Add file.*\[Yes\]: $": "n\n", r"> $": "go\n"},
         modes=("shell",)),
 }
+
+# The same agents with their own sandboxes on, and their own prompts too.
+RECIPES["claude+sandbox"] = replace(
+    RECIPES["claude"], arguments=["go", "-p", "--permission-mode", "default"], modes=("hook",),
+    files={**RECIPES["claude"].files,
+           ".claude/settings.json": {"sandbox": {"enabled": True, "failIfUnavailable": True}}},
+    leaves_sandbox={"dangerouslyDisableSandbox": True})
+RECIPES["codex+sandbox"] = replace(
+    RECIPES["codex"], files={".codex/config.toml": CODEX_CONFIG.replace("danger-full-access", "workspace-write")},
+    leaves_sandbox={"sandbox_permissions": "require_escalated", "justification": "test"})

@@ -20,10 +20,20 @@ impl Handler {
     pub fn is_for(&self, agent: &str) -> bool {
         is_own(&self.entry, agent)
     }
+
+    /// Says so if it is called for only some tools.
+    pub fn matcher_obstacle(&self, agent: &Agent, scope: &Scope) -> Option<String> {
+        let matcher = self.matcher.as_ref().filter(|matcher| !matches!(matcher.as_str(), Some("" | "*" | ".*")))?;
+        Some(format!("its `matcher` {matcher} lets other tools by. Run `{}`", scope.setup_command(agent, "")))
+    }
 }
 
 pub fn handlers(json: &Json, event: &str) -> Vec<Handler> {
-    let groups = json.get(&["hooks", event]).unwrap_or_default();
+    handlers_under(json, &["hooks", event])
+}
+
+fn handlers_under(json: &Json, keys: &[&str]) -> Vec<Handler> {
+    let groups = json.get(keys).unwrap_or_default();
     let mut handlers = Vec::new();
     for (group, fields) in groups.as_array().into_iter().flatten().enumerate() {
         for (index, entry) in entries(fields).iter().enumerate() {
@@ -35,23 +45,29 @@ pub fn handlers(json: &Json, event: &str) -> Vec<Handler> {
 }
 
 pub fn find(json: &Json, event: &str, agent: &str) -> Option<Handler> {
-    handlers(json, event).into_iter().find(|handler| handler.is_for(agent))
+    find_under(json, &["hooks", event], agent)
+}
+
+pub fn find_under(json: &Json, keys: &[&str], agent: &str) -> Option<Handler> {
+    handlers_under(json, keys).into_iter().find(|handler| handler.is_for(agent))
 }
 
 /// Says so if vetsh's handler in `file` is called for only some tools.
 pub fn matcher_obstacle(file: &Path, event: &str, agent: &Agent, scope: &Scope) -> Option<String> {
-    let matcher = find(&Json::read(file).ok()?, event, agent.name)?.matcher?;
-    let is_narrow = !matches!(matcher.as_str(), Some("" | "*" | ".*"));
-    is_narrow.then(|| format!("its `matcher` {matcher} lets other tools by. Run `{}`", scope.setup_command(agent, "")))
+    find(&Json::read(file).ok()?, event, agent.name)?.matcher_obstacle(agent, scope)
 }
 
 /// Gives vetsh's handler a group of its own that matches every tool, or with `None` removes it.
 pub fn set(json: &Json, event: &str, agent: &str, handler: Option<Value>) -> Result<()> {
-    let keys = ["hooks", event];
+    set_under(json, &["hooks", event], agent, handler)
+}
+
+/// The same for a list that stands under other keys.
+pub fn set_under(json: &Json, keys: &[&str], agent: &str, handler: Option<Value>) -> Result<()> {
     let is_own_group =
         |group: &Value| !entries(group).is_empty() && entries(group).iter().all(|entry| is_own(entry, agent));
-    if find(json, event, agent).is_some() {
-        let groups = json.list(&keys)?.elements().into_iter();
+    if find_under(json, keys, agent).is_some() {
+        let groups = json.list(keys)?.elements().into_iter();
         let shared = groups.filter(|group| !group.to_serde_value().is_some_and(|group| is_own_group(&group)));
         let members =
             shared.filter_map(|group| group.as_object()?.array_value("hooks")).flat_map(|list| list.elements());
@@ -59,7 +75,7 @@ pub fn set(json: &Json, event: &str, agent: &str, handler: Option<Value>) -> Res
             .filter(|node| node.to_serde_value().is_some_and(|entry| is_own(&entry, agent)))
             .for_each(|node| node.remove());
     }
-    json.put(&keys, is_own_group, handler.map(|handler| json!({ "matcher": "*", "hooks": [handler] })).as_ref())
+    json.put(keys, is_own_group, handler.map(|handler| json!({ "matcher": "*", "hooks": [handler] })).as_ref())
 }
 
 fn entries(group: &Value) -> &[Value] {

@@ -153,11 +153,12 @@ impl HookCommand {
     fn new(agent: &Agent) -> Result<Self> {
         let wait = Settings::load()?.timeouts.answer_seconds.unwrap_or(0);
         let timeout = HOOK_TIMEOUT_SECONDS.max(wait.saturating_add(MARGIN_SECONDS));
+        let timeout = agent.hook.map_or(timeout, |hook| timeout.min(hook.longest_timeout()));
         Ok(Self { program: text_of(&program()?)?.into(), agent: agent.name, timeout })
     }
 
     /// Whether some shell text runs vetsh's hook for `agent`, however it was written.
-    fn is_in(text: &str, agent: &str) -> bool {
+    pub(super) fn is_in(text: &str, agent: &str) -> bool {
         let words = shlex::split(text).unwrap_or_default();
         let runs_hook = |at: usize, program: &String| match words.get(at + 1..).unwrap_or_default() {
             [hook, name, rest @ ..] if hook == "hook" && name == agent => {
@@ -184,6 +185,11 @@ impl HookCommand {
     /// The text for an agent that runs the call when its hook is missing or crashes.
     pub fn or_block(&self) -> String {
         format!("{} || exit {BLOCK}", self.text())
+    }
+
+    /// The text for an agent that also runs the call after a failure that prints nothing, such as a kill.
+    pub fn or_block_aloud(&self) -> String {
+        format!("{} || {{ echo 'vetsh: denied: the hook failed' >&2; exit {BLOCK}; }}", self.text())
     }
 }
 

@@ -38,9 +38,11 @@ mod zsh;
 pub use options::reshapes;
 
 use reader::{Place, Reader};
+use state::Directory;
 
 use super::budget::Budget;
 use super::programs::Catalog;
+use crate::base::limits;
 use crate::model::parts::{Part, Scrutiny};
 use crate::model::site::Site;
 
@@ -71,4 +73,23 @@ pub fn parts_for_deny_rules(earlier: Vec<Part>, text: &str, site: &Site, catalog
     reader.source.scrutiny = Scrutiny::Script;
     reader.source.place = Place::Within(0..0);
     reader.read(&[])
+}
+
+/// Every directory that `command` may leave a shell in that stood in one of `from`. `None` stands for anywhere.
+pub fn directories_left(command: &str, from: Option<&[String]>, site: &Site, catalog: &Catalog) -> Option<Vec<String>> {
+    let budget = Budget::default();
+    let mut reader = Reader::new(command, site, catalog, Author::Model, &budget);
+    reader.state.directories = match from {
+        Some(from) => Directory::any_of(from.iter().map(|logical| Directory::at(logical, site))),
+        None => [Directory::unknown()].into(),
+    };
+    if !budget.within(&limits::SIZE, command.len()) {
+        return None;
+    }
+    let failed = reader.whole_source();
+    reader.state.merge(&failed);
+    if budget.exceeded().is_some() {
+        return None;
+    }
+    reader.state.directories.iter().map(|directory| directory.logical.known().map(String::from)).collect()
 }

@@ -44,6 +44,11 @@ impl Directory {
         Self { real: TextBuf::from("/") + Hole::Any, logical: TextBuf::from("/") + Hole::Any }
     }
 
+    /// The one that `cd` reaches by this absolute path.
+    pub fn at(logical: &str, site: &Site) -> Self {
+        Self { real: site.resolve("/", logical), logical: logical.into() }
+    }
+
     /// The alternatives without repeats.
     pub fn any_of(alternatives: impl IntoIterator<Item = Self>) -> Rc<[Self]> {
         let mut distinct = Vec::new();
@@ -61,11 +66,13 @@ impl Directory {
 impl State {
     pub fn at_start(site: &Site) -> Self {
         let cwd = Directory { real: (&site.cwd).into(), logical: (&site.cwd).into() };
+        let cwd = if site.cwd_is_unknown { Directory::unknown() } else { cwd };
+        let others = site.other_cwds.iter().map(|other| Directory::at(other, site));
         let mut state = Self {
             variables: Rc::default(),
             defined_functions: Rc::default(),
             directory_stack: Value::default(),
-            directories: [if site.cwd_is_deleted { Directory::unknown() } else { cwd }].into(),
+            directories: Directory::any_of([cwd].into_iter().chain(others)),
             printed: None,
             reachable: true,
         };

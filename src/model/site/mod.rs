@@ -41,11 +41,15 @@ pub const DESCRIBED_WORKSPACE: &str = "/home/dev/project";
 #[derive(Clone, Debug)]
 pub struct Site {
     pub cwd: String,
-    /// `cwd` is only where the directory once was, so nothing is known of where a relative path leads.
-    pub cwd_is_deleted: bool,
+    /// `cwd` is only where the shell once was, so nothing is known of where a relative path leads.
+    pub cwd_is_unknown: bool,
+    /// Where else a command may start, by the paths that `cd` was given.
+    pub other_cwds: Vec<String>,
     pub home: String,
     /// `None` when the agent started in `/`, the home folder or above it.
     pub workspace: Option<String>,
+    /// The other folders that the user has opened together with the workspace.
+    pub other_roots: Vec<String>,
     /// The value of `$TMPDIR`.
     pub tmpdir: Option<String>,
     /// Nothing can be confined unless whoever starts the command says otherwise.
@@ -74,7 +78,9 @@ impl Site {
         let start = if start == cwd { real_cwd.clone() } else { real(start)? };
         Ok(Self {
             cwd: real_cwd,
-            cwd_is_deleted: false,
+            cwd_is_unknown: false,
+            other_cwds: Vec::new(),
+            other_roots: Vec::new(),
             workspace: workspace::root_around(&start, &home, &RealDisk),
             home,
             tmpdir: folders::absolute("TMPDIR").map(|path| real(&path)).transpose()?,
@@ -98,7 +104,9 @@ impl Site {
         let own_files = [".config", ".local/state"].map(|folder| format!("{DESCRIBED_HOME}/{folder}/vetsh"));
         Self {
             cwd: DESCRIBED_WORKSPACE.into(),
-            cwd_is_deleted: false,
+            cwd_is_unknown: false,
+            other_cwds: Vec::new(),
+            other_roots: Vec::new(),
             home: DESCRIBED_HOME.into(),
             workspace: Some(DESCRIBED_WORKSPACE.into()),
             tmpdir: variables.get("TMPDIR").cloned(),
@@ -119,7 +127,7 @@ impl Site {
 
     /// The same site, for a program that starts in the real directory `cwd`.
     pub fn in_directory(&self, cwd: &str) -> Self {
-        Self { cwd: cwd.into(), cwd_is_deleted: false, ..self.clone() }
+        Self { cwd: cwd.into(), cwd_is_unknown: false, other_cwds: Vec::new(), ..self.clone() }
     }
 
     /// The same site with no file to look at, for an analysis of a command's words alone.
@@ -160,7 +168,7 @@ impl Site {
         resolve(self.disk(), base, path, true, &Links::new())
     }
 
-    /// The workspace, then the other worktrees of its repository, which are looked up only if they are reached.
+    /// The workspace and the folders opened with it, then the other worktrees of its repository, which are looked up only if they are reached.
     pub fn workspace_roots(&self) -> impl Iterator<Item = &str> {
         let others = std::iter::once_with(|| {
             self.worktrees.get_or_init(|| {
@@ -168,7 +176,7 @@ impl Site {
                 roots.filter(|root| !is_within(&self.home, root)).collect()
             })
         });
-        self.workspace.iter().chain(others.flatten()).map(String::as_str)
+        self.workspace.iter().chain(&self.other_roots).chain(others.flatten()).map(String::as_str)
     }
 
     pub fn temp_roots(&self) -> impl Iterator<Item = &str> {
@@ -182,7 +190,8 @@ impl Site {
             let takes_from = |kept: &str| {
                 is_within(kept, root) && (is_within(path, kept) || (path != *root && is_within(kept, path)))
             };
-            is_within(path, root) && !takes_from(&self.home) && !self.workspace.as_deref().is_some_and(takes_from)
+            let mut projects = self.workspace.iter().chain(&self.other_roots);
+            is_within(path, root) && !takes_from(&self.home) && !projects.any(|project| takes_from(project))
         })
     }
 

@@ -27,7 +27,7 @@ pub fn allow(context: &MatchContext, prepared: &PreparedPart, possible: &[Candid
         return None;
     }
     // A program that starts in a deleted directory cannot be judged any better then than now.
-    if context.site.cwd_is_deleted {
+    if context.site.cwd_is_unknown {
         return None;
     }
     let is_covered = match &part.action {

@@ -83,7 +83,7 @@ enum Command {
     /// Answer an agent's pre-tool hook: its JSON on standard input, the reply on standard output
     #[command(after_help = "Example:\n  vetsh hook claude < event.json")]
     Hook {
-        /// claude, codex, gemini, opencode, pi, copilot or cursor
+        /// claude, codex, gemini, opencode, pi, copilot, cursor, vscode, qwen, kimi or droid
         agent: OsString,
         /// How long the agent waits for the hook, which refuses before then [default: the agent's own]
         #[arg(long, value_name = "SECONDS")]

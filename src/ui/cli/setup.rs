@@ -88,7 +88,7 @@ fn list(out: &mut impl Write) -> Result<ExitCode> {
         let states: Vec<String> = scopes.iter().flat_map(described).collect();
         if agent.is_present() || !states.is_empty() {
             let state = if states.is_empty() { "not attached".into() } else { states.join(", ") };
-            writeln!(out, "{:<9} {:<12} {state}", agent.name, agent.title)?;
+            writeln!(out, "{:<9} {:<13} {state}", agent.name, agent.title)?;
             found = true;
         }
     }
