@@ -1,4 +1,5 @@
 //! Tickets: a command that the hook let through is confined by the wrapper, asked about once and logged once.
+#![cfg(test)]
 #![cfg(all(test, target_os = "linux"))]
 
 mod common;
