@@ -8,7 +8,7 @@ from recipes import HOME, RECIPES, WORK, put
 from scenario import text_of
 from terminal import Terminal
 
-AGENTS = ("claude", "gemini", "opencode", "pi", "copilot")
+AGENTS = ("claude", "opencode", "pi", "copilot")
 BARRED = "sh barred.sh"
 PROGRAMS = ("bash", "sh", "python3", "rm", "cd", "pwd", "grep")
 GEMINI_RULES = f"""

@@ -65,6 +65,10 @@ def script(agent, mode):
     read = yield shell("""echo "it's" | wc -l > allowed.txt""")
     assert text_of(WORK / "allowed.txt") == "1\n" and "vetsh:" not in read, f"an allowed command: {read}"
 
+    put("project/say.sh", "echo said\n")
+    read = yield shell("bash say.sh > said.txt 2>&1")
+    assert text_of(WORK / "said.txt") == "said\n", f"a script with a redirect: {read}"
+
     read = yield shell("touch before.txt && forbidden")
     assert REASON in read and not (WORK / "before.txt").exists() and not ran.exists(), f"a denied command: {read}"
 
