@@ -1,6 +1,5 @@
 //! Tickets: a command that the hook let through is confined by the wrapper, asked about once and logged once.
 #![cfg(test)]
-#![cfg(test)]
 #![cfg(target_os = "linux")]
 
 mod common;
@@ -166,6 +165,14 @@ fn a_sealed_rule_counts_only_where_the_rewrite_is_certain() {
     let input = json!({ "command": "inline", "description": "kept" });
     let older_plugin = json!({ "tool": "bash", "arguments": input });
     assert_eq!(reply(sandbox.vetsh(&["hook", "opencode"]), &older_plugin)["decision"], "deny");
+
+    let payload = json!({ "tool_name": "run_shell_command", "tool_input": input });
+    let gemini = || reply(sandbox.vetsh(&["hook", "gemini"]), &payload);
+    assert_eq!(gemini()["decision"], "deny");
+    sandbox.run(&["setup", "gemini"]).exits(0);
+    assert_eq!(gemini()["hookSpecificOutput"]["tool_input"]["description"], "kept");
+    sandbox.write("../.gemini/settings.json", r#"{"security": {"toolSandboxing": true}}"#);
+    assert_eq!(gemini()["decision"], "deny");
 
     for (version, decision) in [("1.0.9", "ask"), ("1.0.102", "allow"), ("1.1.0-3", "allow")] {
         let mut hook = sandbox.vetsh(&["hook", "copilot"]);

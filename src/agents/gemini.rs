@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -8,16 +9,21 @@ use serde_json::{Value, json};
 use super::envelope::{Contents, Session, arguments_to, assigned, certain_tree, sole_command};
 use super::hook::Response;
 use super::payload::{self, Payload, ToolCall};
-use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, Scope, groups, launcher};
+use super::route::{self, Route};
+use super::setup::{COMMAND_TIMEOUT_SECONDS, HookCommand, Json, Plan, SIGNATURE, Scope, groups, launcher};
 use super::{Agent, Hook, Shell, mcp, process, variable};
 use crate::analysis::syntax::Form;
 use crate::base::folders;
+use crate::confinement;
+use crate::model::site::Strength;
 
 pub static AGENT: Agent =
     Agent { name: "gemini", title: "Gemini CLI", folder, trusts, hook: Some(&Gemini), shell: Some(&Gemini) };
 
 const EVENT: &str = "BeforeTool";
 const TIMEOUT_KEY: [&str; 3] = ["tools", "shell", "inactivityTimeout"];
+const SANDBOX_KEY: [&str; 2] = ["security", "toolSandboxing"];
+const SYSTEM_SETTINGS: &str = "/etc/gemini-cli/settings.json";
 const DEFAULT_COMMAND_SECONDS: u32 = 300;
 
 struct Gemini;
@@ -28,6 +34,39 @@ fn folder(scope: &Scope) -> PathBuf {
 
 fn settings(scope: &Scope) -> PathBuf {
     folder(scope).join("settings.json")
+}
+
+fn line_policy(scope: &Scope) -> PathBuf {
+    folder(scope).join("policies/vetsh.toml")
+}
+
+/// Gemini judges each command of a call by itself, so with this the user's rules decide as if there were no ticket line.
+/// Yolo mode needs no rule, and with one Gemini would refuse a redirect there.
+fn rule_for_line(hook: &HookCommand) -> Result<String> {
+    let start = toml_edit::Value::from(hook.ticket_line_start()?);
+    Ok(format!(
+        r#"# {SIGNATURE}
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = {start}
+decision = "allow"
+priority = 999
+modes = ["default", "autoEdit"]
+"#
+    ))
+}
+
+/// Without its rule the ticket line would make Gemini ask, and in Gemini's own sandbox no ticket can be spent.
+fn strength() -> Strength {
+    static FOUND: OnceLock<Strength> = OnceLock::new();
+    *FOUND.get_or_init(|| {
+        let project = folders::absolute("GEMINI_PROJECT_DIR").map(Scope::Project);
+        let scopes = Vec::from_iter(Scope::user().into_iter().chain(project));
+        let has_rule = scopes.iter().any(|scope| line_policy(scope).exists());
+        let mut files = scopes.iter().map(settings).chain([SYSTEM_SETTINGS.into()]);
+        let has_sandbox = files.any(|file| Json::read(&file).is_ok_and(|json| json.is(&SANDBOX_KEY, true)));
+        if has_rule && !has_sandbox { confinement::of_machine() } else { Strength::Nothing }
+    })
 }
 
 fn trusts(root: &Path) -> bool {
@@ -71,6 +110,15 @@ impl Hook for Gemini {
         }
     }
 
+    fn route(&self, _: &Payload) -> Route {
+        Route::Line { strength }
+    }
+
+    fn rewrite(&self, reply: Option<Value>, payload: &Payload, command: &str) -> Result<Value> {
+        let input = route::arguments_with(payload, "/tool_input", command)?;
+        Ok(route::reply_with(reply, "hookSpecificOutput", json!({ "hookEventName": EVENT, "tool_input": input })))
+    }
+
     fn always_runs_bash(&self) -> bool {
         true
     }
@@ -88,6 +136,7 @@ impl Hook for Gemini {
             let command = hook.or_block_aloud();
             json!({ "type": "command", "name": "vetsh", "command": command, "timeout": u64::from(hook.timeout) * 1000 })
         };
+        plan.write_own(&line_policy(scope), hook.map(rule_for_line).transpose()?)?;
         plan.edit_json(&settings(scope), |json| groups::set(json, EVENT, AGENT.name, hook.map(handler)))
     }
 

@@ -1,4 +1,4 @@
-"""After a plain `vetsh setup`, commands are confined and their losses saved. All that runs stays in the scratch home."""
+"""After a plain `vetsh setup`, commands are confined and their losses saved. All stays in the scratch home."""
 
 import json
 import subprocess
@@ -8,7 +8,7 @@ from recipes import HOME, RECIPES, WORK, put
 from scenario import text_of
 from terminal import Terminal
 
-AGENTS = ("claude", "opencode", "pi", "copilot")
+AGENTS = ("claude", "gemini", "opencode", "pi", "copilot")
 BARRED = "sh barred.sh"
 PROGRAMS = ("bash", "sh", "python3", "rm", "cd", "pwd", "grep")
 GEMINI_RULES = f"""

@@ -68,6 +68,8 @@ def script(agent, mode):
     put("project/say.sh", "echo said\n")
     read = yield shell("bash say.sh > said.txt 2>&1")
     assert text_of(WORK / "said.txt") == "said\n", f"a script with a redirect: {read}"
+    read = yield shell('bash say.sh | tr a-z A-Z; echo "$(bash say.sh) again"')
+    assert "SAID" in read and "said again" in read, f"a script in a pipe and a substitution: {read}"
 
     read = yield shell("touch before.txt && forbidden")
     assert REASON in read and not (WORK / "before.txt").exists() and not ran.exists(), f"a denied command: {read}"
