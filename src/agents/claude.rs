@@ -62,6 +62,10 @@ impl Hook for Claude {
         answer.permission().map(|(word, reason)| decision(word, reason))
     }
 
+    fn can_hand_over(&self) -> bool {
+        true
+    }
+
     fn route(&self, payload: &Payload) -> Route {
         beside::route(payload).unwrap_or(Route::Direct)
     }

@@ -61,6 +61,10 @@ impl Hook for Copilot {
         Some(json!({ "permissionDecision": decision, "permissionDecisionReason": reason }))
     }
 
+    fn can_hand_over(&self) -> bool {
+        true
+    }
+
     fn route(&self, payload: &Payload) -> Route {
         let numbers =
             |version: String| Vec::from_iter(version.split(['.', '-']).map_while(|it| it.parse::<u32>().ok()));

@@ -110,6 +110,10 @@ impl Hook for Gemini {
         }
     }
 
+    fn can_hand_over(&self) -> bool {
+        true
+    }
+
     fn route(&self, _: &Payload) -> Route {
         Route::Line { strength }
     }

@@ -70,6 +70,11 @@ pub trait Hook: Sync {
     /// What to print, if anything.
     fn reply(&self, answer: &Response) -> Option<Value>;
 
+    /// Whether [`Hook::route`] ever leads to the wrapper.
+    fn can_hand_over(&self) -> bool {
+        false
+    }
+
     /// How the command of this call gets to the wrapper.
     fn route(&self, _payload: &Payload) -> Route {
         Route::Direct

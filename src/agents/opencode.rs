@@ -59,6 +59,10 @@ impl Hook for OpenCode {
         Some(plugin::reply(answer))
     }
 
+    fn can_hand_over(&self) -> bool {
+        true
+    }
+
     fn route(&self, payload: &Payload) -> Route {
         plugin::route(payload)
     }

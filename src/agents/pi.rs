@@ -49,6 +49,10 @@ impl Hook for Pi {
         Some(plugin::reply(answer))
     }
 
+    fn can_hand_over(&self) -> bool {
+        true
+    }
+
     fn route(&self, payload: &Payload) -> Route {
         plugin::route(payload)
     }

@@ -37,9 +37,13 @@ fn it_says_what_is_lacking_and_what_follows() {
 }
 
 #[test]
-fn it_says_that_hooks_do_not_confine_and_when_confinement_is_off() {
+fn it_says_which_hooks_do_not_confine_and_when_confinement_is_off() {
     let sandbox = Sandbox::new();
     sandbox.settings("confinement = 'off'");
     sandbox.run(&["setup", "claude", "--mode", "hook"]).exits(0);
-    sandbox.run(&["doctor"]).exits(0).prints("a hook does not confine").prints("turned off in the settings");
+    let report = sandbox.run(&["doctor"]);
+    report.exits(0).prints("turned off in the settings");
+    assert!(!report.stdout.contains("does not confine"), "{}", report.stdout);
+    sandbox.run(&["setup", "codex"]).exits(0);
+    sandbox.run(&["doctor"]).prints("this hook does not confine");
 }

@@ -115,7 +115,7 @@ fn examine(agent: &Agent, scopes: &[Scope], visits: &Visits) -> Result<Vec<Findi
     for (scope, attachment) in &attached {
         findings.extend(check(agent, scope, attachment)?);
         findings.push(last_visit(agent, scope, attachment, visits));
-        findings.extend(confinement::of_mode(attachment.mode()));
+        findings.extend(confinement::of_mode(agent, attachment.mode()));
     }
     if attached.len() > 1 {
         let fix = format!("Keep one: `vetsh setup {} --remove` detaches, with --project for this project", agent.name);

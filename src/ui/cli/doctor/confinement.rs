@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Finding;
 use super::probes::{PROBES, Trial};
+use crate::agents::{Agent, Hook};
 use crate::audit::Mode;
 use crate::model::site::ConfinementChoice;
 use crate::sandbox::{self, Support};
@@ -25,9 +26,9 @@ pub fn findings() -> Vec<Finding> {
     findings
 }
 
-pub fn of_mode(mode: Mode) -> Option<Finding> {
-    let text = "a hook does not confine: the code that it lets run has all your powers, and inline code asks";
-    (mode == Mode::Hook).then(|| Finding::Note(text.into()))
+pub fn of_mode(agent: &Agent, mode: Mode) -> Option<Finding> {
+    let text = "this hook does not confine: only the agent's own sandbox limits the code that it lets run, and inline code asks";
+    (mode == Mode::Hook && !agent.hook.is_some_and(Hook::can_hand_over)).then(|| Finding::Note(text.into()))
 }
 
 fn lacks(support: Support, choice: ConfinementChoice) -> Vec<Finding> {
