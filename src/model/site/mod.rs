@@ -59,6 +59,7 @@ pub struct Site {
     disk: Arc<dyn Disk>,
     environment: Variables,
     worktrees: OnceCell<Vec<String>>,
+    main_checkout: OnceCell<Option<String>>,
     git_folder: OnceCell<Option<String>>,
     own_files: OnceCell<Vec<String>>,
 }
@@ -89,6 +90,7 @@ impl Site {
             confinability: Confinability::unavailable(ConfinementChoice::Auto),
             dialect: Dialect::Bash,
             worktrees: OnceCell::new(),
+            main_checkout: OnceCell::new(),
             git_folder: OnceCell::new(),
             own_files: OnceCell::new(),
         })
@@ -115,6 +117,7 @@ impl Site {
             confinability: Confinability::unavailable(ConfinementChoice::Auto),
             dialect: Dialect::Bash,
             worktrees: OnceCell::new(),
+            main_checkout: OnceCell::new(),
             git_folder: OnceCell::new(),
             own_files: OnceCell::from(own_files.to_vec()),
         }
@@ -133,6 +136,17 @@ impl Site {
     /// The same site with no file to look at, for an analysis of a command's words alone.
     pub fn without_files(self) -> Self {
         Self { disk: Arc::new(DescribedDisk::default()), ..self }
+    }
+
+    /// The project that the workspace belongs to: the main checkout if it is a linked git worktree, and else itself.
+    pub fn project(&self) -> Option<&str> {
+        let root = self.workspace.as_deref()?;
+        Some(
+            self.main_checkout
+                .get_or_init(|| workspace::main_checkout_of(root, self.disk()))
+                .as_deref()
+                .unwrap_or(root),
+        )
     }
 
     /// The folder that holds the repository's objects and refs. That of a submodule lies outside the workspace.

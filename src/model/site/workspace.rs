@@ -6,6 +6,8 @@ use super::{Disk, Links, resolve};
 
 /// A file in git's folder that holds one path is far shorter than this.
 const LONGEST_POINTER: usize = 8 << 10;
+/// How the folders of bare repositories are named.
+const BARE_ENDINGS: [&str; 2] = [".git", "/.bare"];
 
 /// The root of the repository around `start`, or else `start` itself. The home folder and those above it are never one.
 pub fn root_around(start: &str, home: &str, disk: &dyn Disk) -> Option<String> {
@@ -25,6 +27,23 @@ pub fn worktrees_of(root: &str, disk: &dyn Disk) -> Vec<String> {
     present.filter_map(|git_entry| git_entry.strip_suffix("/.git").map(String::from)).collect()
 }
 
+/// The main checkout of the repository, if `root` is one of its linked worktrees. A bare repository stands for itself.
+///
+/// Anybody can write a `.git` file that names another's repository. So the repository must have registered this very
+/// folder, in its own `worktrees` folder.
+pub fn main_checkout_of(root: &str, disk: &dyn Disk) -> Option<String> {
+    let registration = follow(root, ".git", disk)?;
+    let repository = registration.rsplit_once('/')?.0.strip_suffix("/worktrees")?;
+    if follow(&registration, "gitdir", disk)? != format!("{root}/.git") {
+        return None;
+    }
+    match repository.strip_suffix("/.git") {
+        Some(checkout) => Some(checkout.into()),
+        // An ordinary project may have a folder named `worktrees` too, and an agent may write there.
+        None => BARE_ENDINGS.iter().any(|ending| repository.ends_with(ending)).then(|| repository.into()),
+    }
+}
+
 /// The `.git` folder that all worktrees share. In a linked worktree, `.git` is a file that leads there in two steps.
 pub fn common_git_folder(root: &str, disk: &dyn Disk) -> Option<String> {
     match follow(root, ".git", disk) {
@@ -41,4 +60,44 @@ fn follow(folder: &str, name: &str, disk: &dyn Disk) -> Option<String> {
 
 fn real(base: &str, path: &str, disk: &dyn Disk) -> Option<String> {
     resolve(disk, base, path, true, &Links::new()).known().map(String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Described, DescribedDisk};
+    use super::*;
+
+    /// The main checkout of `/w`, whose `.git` file names `registration`, which names `back_link`.
+    fn main_checkout(registration: &str, back_link: &str) -> Option<String> {
+        let mut disk = DescribedDisk::default();
+        disk.add("/w/.git", Described::File(format!("gitdir: {registration}\n")));
+        let folder = real("/w", registration, &disk).unwrap();
+        disk.add(&format!("{folder}/gitdir"), Described::File(format!("{back_link}\n")));
+        disk.add(&format!("{folder}/commondir"), Described::File("/app/.git\n".into()));
+        main_checkout_of("/w", &disk)
+    }
+
+    #[test]
+    fn a_linked_worktree_belongs_to_the_repository_that_registered_it() {
+        assert_eq!(main_checkout("/app/.git/worktrees/w", "/w/.git").as_deref(), Some("/app"));
+        assert_eq!(main_checkout("../app/.git/worktrees/w", "../../../../w/.git").as_deref(), Some("/app"));
+        assert_eq!(main_checkout("/app.git/worktrees/w", "/w/.git").as_deref(), Some("/app.git"));
+    }
+
+    #[test]
+    fn a_folder_cannot_join_a_repository_by_saying_so() {
+        assert_eq!(main_checkout("/app/.git/worktrees/other", "/other/.git"), None);
+        assert_eq!(main_checkout("/w/forged", "/w/.git"), None);
+        assert_eq!(main_checkout("/app/worktrees/w", "/w/.git"), None);
+        assert_eq!(main_checkout("/app/.git/modules/w", "/w/.git"), None);
+    }
+
+    #[test]
+    fn a_link_to_a_real_worktrees_git_file_joins_nothing() {
+        let mut disk = DescribedDisk::default();
+        disk.add("/w/.git", Described::File("gitdir: /app/.git/worktrees/w".into()));
+        disk.add("/app/.git/worktrees/w/gitdir", Described::File("/w/.git".into()));
+        disk.add("/other/.git", Described::Link("/w/.git".into()));
+        assert_eq!(main_checkout_of("/other", &disk), None);
+    }
 }
