@@ -14,7 +14,7 @@ pub fn keys(rule: &RuleSpec) -> Vec<IndexKey<'_>> {
         // A rule against writing a file is also one against deleting it.
         (IndexKey::Delete, !rule.delete.is_empty() || !rule.write.is_empty()),
         (IndexKey::Run, rule.own == Some(Own::Jobs) || !rule.database.is_empty()),
-        (IndexKey::RunsUnknown, rule.own == Some(Own::Program)),
+        (IndexKey::RunsUnknown, rule.own == Some(Own::Program) || rule.unknown_program),
         (IndexKey::RunsScript, !rule.script.is_empty()),
         (IndexKey::SetsVariable, !rule.sets.is_empty()),
         (IndexKey::IsFed, !rule.fed_by.is_empty()),

@@ -44,7 +44,7 @@ pub fn ask(call: &Call, evaluation: &mut Evaluation, undo: &Report, settings: &S
     loop {
         let question = Question::new(call, evaluation, undo, deadline.saturating_duration_since(Instant::now()));
         let open = OpenQuestion { keys: Keys::of(&question), question, call, settings, deadline, parent };
-        let heard = match open.seek_answer() {
+        let heard = match open.seek_answer(&evaluation.policy) {
             Ok(heard) => heard,
             Err(cause) => return open.leave_pending(&cause),
         };
@@ -96,10 +96,11 @@ struct OpenQuestion<'a> {
 
 impl OpenQuestion<'_> {
     /// An error says why there is no answer.
-    fn seek_answer(&self) -> Result<Heard> {
+    fn seek_answer(&self, policy: &Policy) -> Result<Heard> {
         if let Some(stored) = self.keys.spend() {
             return Ok(Heard::Answer(stored.into()));
         }
+        ensure!(!policy.is_unattended, "the policy waits for nobody");
         match &self.settings.approver {
             Approver::Nobody => bail!("the settings name no approver"),
             Approver::Program { program, arguments } => {

@@ -31,6 +31,11 @@ pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> Strin
     let next = match &resolution.next_step {
         NextStep::None => format!("{guidance} If the call itself is needed, tell the user and let them decide."),
         NextStep::Retry => "Retry it to ask again.".into(),
+        NextStep::Approve(id) if evaluation.policy.is_unattended => format!(
+            "The user is away, and will find it pending. Do not wait for it or retry it now. {NO_DETOUR} Go on with \
+             other work that does not depend on it. When you finish, tell the user that `vetsh approve {id}` allows it, \
+             and retry it unchanged once they have."
+        ),
         NextStep::Approve(id) => {
             format!("Ask the user to run `vetsh approve {id}` in their own terminal, then retry it unchanged.")
         }

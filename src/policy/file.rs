@@ -20,7 +20,8 @@ use crate::model::schema::{
 
 const VERSION: u32 = 1;
 /// The keys of the file itself. TOML gives one that is written below a table to that table.
-const FILE_KEYS: [&str; 7] = ["version", "description", "default", "extends", "disable", "ask_instead", "soften_up_to"];
+const FILE_KEYS: [&str; 8] =
+    ["version", "description", "default", "unattended", "extends", "disable", "ask_instead", "soften_up_to"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +30,7 @@ pub struct PolicyFile {
     _version: Option<u32>,
     pub description: Option<String>,
     pub default: Option<Fallback>,
+    pub unattended: Option<bool>,
     pub extends: Strings,
     pub disable: Strings,
     #[serde(alias = "ask-instead")]

@@ -18,6 +18,8 @@ use crate::model::site::Site;
 /// In a built-in policy's `extends`, the start of a name that means packs.
 const PACKS: &str = "packs/";
 pub const GUARD_PACK: &str = "deny/guard";
+/// The built-in policies whose names an earlier vetsh let users take.
+const ONCE_FREE: [&str; 1] = ["unattended"];
 const LONGEST_CHAIN: usize = 16;
 
 impl Policy {
@@ -54,6 +56,7 @@ impl Policy {
             name: name.into(),
             description: None,
             fallback,
+            is_unattended: false,
             rule_sets,
             catalog: Catalog::default(),
             author: Author::Model,
@@ -72,12 +75,12 @@ impl Policy {
 
     /// A path is taken from `folder`. `children` are the policies that led here.
     fn named(name: &str, folder: &Path, children: &[&str]) -> Result<Self> {
-        if let Some(file) = built_in::policy::<PolicyFile>(name) {
+        if let Some(file) = built_in::policy::<PolicyFile>(name).filter(|_| !is_taken_by_user(name)) {
             return Self::built_in(name, &file);
         }
         let path = Self::path_of(name, folder)?;
         if !Self::is_path(name) && !path.exists() {
-            let names: Vec<String> = built_in::policy_names().map(String::from).chain(user_names()?).collect();
+            let names: Vec<String> = built_in_names().map(String::from).chain(user_names()?).collect();
             match nearest(name, names.iter().map(String::as_str)) {
                 Some(near) => bail!("there is no policy named `{name}`; did you mean `{near}`?"),
                 None => bail!("there is no policy named `{name}`; the policies are {}", names.join(", ")),
@@ -150,6 +153,7 @@ impl Policy {
         let inherited = parents.iter().map(|parent| parent.fallback).max();
         let mut policy = Self::empty(name, file.default.or(inherited).unwrap_or(Fallback::Ask));
         policy.description.clone_from(&file.description);
+        policy.is_unattended = file.unattended.unwrap_or(parents.iter().any(|parent| parent.is_unattended));
         for parent in parents {
             policy.rule_sets.extend(parent.rule_sets);
             // Where two parents describe one name, the first wins.
@@ -167,7 +171,16 @@ impl Policy {
 }
 
 pub fn is_built_in(name: &str) -> bool {
-    built_in::policy_names().any(|own| own == name)
+    built_in::policy_names().any(|own| own == name) && !is_taken_by_user(name)
+}
+
+pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+    built_in::policy_names().filter(|name| !is_taken_by_user(name))
+}
+
+/// A policy that a user stored while its name was free keeps that name, and hides the built-in one.
+fn is_taken_by_user(name: &str) -> bool {
+    ONCE_FREE.contains(&name) && Policy::path_of(name, Path::new("")).is_ok_and(|path| path.symlink_metadata().is_ok())
 }
 
 pub fn user_names() -> Result<Vec<String>> {

@@ -14,6 +14,7 @@ mod verdict;
 pub use file::{Fallback, PolicyFile};
 pub use judge::{JudgingMode, Objection};
 pub use matchers::lazy_regex::LazyRegex;
+pub use matchers::own::is_unknown_program;
 pub use matchers::text;
 pub use matching::MatchContext;
 pub use rule::{Rule, tool_name};
@@ -33,6 +34,8 @@ pub struct Policy {
     pub name: String,
     pub description: Option<String>,
     pub fallback: Fallback,
+    /// Nobody is there to answer, so what asks is refused at once and left pending.
+    pub is_unattended: bool,
     /// In the order in which their rules are reported.
     pub rule_sets: Vec<RuleSet>,
     pub catalog: Catalog,
@@ -89,7 +92,7 @@ impl Policy {
         }
     }
 
-    /// False for unattended runs, in which whatever would ask is refused.
+    /// False under a default that denies: whatever would ask is then denied, and no approval can change that.
     pub fn may_ask(&self) -> bool {
         !matches!(self.fallback, Fallback::Deny | Fallback::DenyAll)
     }

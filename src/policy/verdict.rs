@@ -63,7 +63,7 @@ impl Verdict {
         by_rule(&self.ruling) && self.parts.iter().all(|judged| by_rule(&judged.ruling))
     }
 
-    /// For unattended runs, in which there is nobody to ask.
+    /// For a policy that may not ask.
     pub(super) fn deny_what_asks(&mut self) {
         for ruling in self.parts.iter_mut().map(|judged| &mut judged.ruling).chain([&mut self.ruling]) {
             if ruling.decision == Decision::Ask {

@@ -19,6 +19,7 @@ mod programs;
 mod saving;
 mod seal;
 mod tools;
+mod unattended;
 
 use std::env;
 use std::fs::{self, Permissions};

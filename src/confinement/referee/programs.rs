@@ -14,7 +14,7 @@ use crate::model::request::Request;
 use crate::model::schema::{Level, Need};
 use crate::model::site::{Glob, Site};
 use crate::model::word::base_name;
-use crate::policy::{JudgedPart, JudgingMode, MatchContext, Objection, Verdict};
+use crate::policy::{JudgedPart, JudgingMode, MatchContext, Objection, Verdict, is_unknown_program};
 use crate::sandbox::Actor;
 
 /// A program that is about to start, as the policy sees it.
@@ -122,7 +122,7 @@ impl PolicyReferee<'_> {
             // What the project's code starts stays at its level, unless a user's rule frees it.
             return Ok(own.filter(|level| *level == Level::None));
         }
-        if own != Some(Level::Sealed) && self.level_of_script(starting) == Some(Level::Sealed) {
+        if own != Some(Level::Sealed) && self.level_of_script(starting, own.is_some()) == Some(Level::Sealed) {
             return Ok(Some(Level::Sealed));
         }
         let runs_launcher = || {
@@ -146,7 +146,7 @@ impl PolicyReferee<'_> {
 
     /// The level of the program that an interpreter's script stands for. `npx tsx -e …` arrives here again as
     /// `node /usr/bin/npx tsx -e …`, and then as `node node_modules/.bin/tsx -e …`, which must not pass for the project's code.
-    fn level_of_script(&self, Starting { argv, site, analysis, .. }: &Starting) -> Option<Level> {
+    fn level_of_script(&self, Starting { argv, site, analysis, .. }: &Starting, is_allowed: bool) -> Option<Level> {
         let script = analysis.invocations().next()?.script.as_ref()?;
         let is_script = |word: &&str| script.names().any(|name| name.base_name() == base_name(word));
         let position = argv.iter().position(is_script).filter(|position| *position > 0)?;
@@ -155,7 +155,12 @@ impl PolicyReferee<'_> {
         let program = package.filter(|name| !name.starts_with(['.', '@'])).unwrap_or(path);
         let (argv, policy) = ([&[program], arguments].concat(), self.context.policy);
         let request = Request::shell(&Request::quoted(&argv));
-        allowed_level(&policy.judge_analysis(&policy.analyse_argv(&argv, site), &request, site, JudgingMode::Direct))
+        let analysis = policy.analyse_argv(&argv, site);
+        // `python3 app.py` is allowed as the project's code, though a rule on unknown programs would take `app.py` for one.
+        if is_allowed && analysis.invocations().next().is_some_and(|it| it.script.is_none() && is_unknown_program(it)) {
+            return None;
+        }
+        allowed_level(&policy.judge_analysis(&analysis, &request, site, JudgingMode::Direct))
     }
 
     /// Whether the part is a file that can be judged when the program touches it.

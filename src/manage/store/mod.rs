@@ -19,8 +19,8 @@ pub use rows::{RuleRow, RuleScope, rows, rows_in_force};
 use super::edit::text;
 use crate::base::document::Document;
 use crate::base::folders;
-use crate::model::built_in;
 use crate::policy::layers::trust;
+use crate::policy::load::built_in_names;
 use crate::policy::{Fallback, Policy, PolicyFile};
 use crate::settings::{self, Settings};
 
@@ -58,7 +58,7 @@ pub fn active() -> Result<String> {
 /// The built-in policies, then the user's, then the active one if it is neither.
 pub fn list() -> Result<Vec<Listed>> {
     let active = active()?;
-    let mut names: Vec<String> = built_in::policy_names().map(String::from).chain(user_names()?).collect();
+    let mut names: Vec<String> = built_in_names().map(String::from).chain(user_names()?).collect();
     if !names.iter().any(|name| is_same(name, &active)) {
         names.push(active.clone());
     }

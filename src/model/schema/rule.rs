@@ -68,6 +68,8 @@ pub struct RuleSpec {
     #[serde(alias = "database-use")]
     pub database_use: Option<DatabaseUse>,
     pub own: Option<Own>,
+    #[serde(alias = "unknown-program")]
+    pub unknown_program: bool,
     pub branch: Strings,
 
     pub unless: Strings,
@@ -123,6 +125,7 @@ impl RuleSpec {
             || any_given(&[&self.sql, &self.input, &self.branch])
             || !self.database.is_empty()
             || self.own.is_some()
+            || self.unknown_program
     }
 
     /// Why the keys make no sense together, if they do not.

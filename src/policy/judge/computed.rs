@@ -10,14 +10,9 @@ use crate::model::parts::{Access, Action, FileAccess, Invocation, Part, Scrutiny
 use crate::model::schema::IndexKey;
 use crate::model::text::Hole;
 use crate::policy::candidates::Candidate;
+use crate::policy::matchers::own::is_builtin;
 use crate::policy::matching::{MatchContext, PreparedPart, has_only_caveat_for_seal};
 use crate::policy::{Rules, Ruling};
-
-/// These start no program, so their real words are never judged. `export $x` could print every secret.
-const BUILTINS: &str = ". : [ alias bg bind break builtin caller cd command compgen complete compopt continue declare dirs \
-    disown echo enable eval exec exit export false fc fg getopts hash help history jobs kill let local logout mapfile popd \
-    printf pushd pwd read readarray readonly return set shift shopt source suspend test times trap true type typeset ulimit \
-    umask unalias unset wait";
 
 /// The allow by a rule with `computed_words`. `possible` has the deny and ask rules that those words could complete.
 pub fn allow(context: &MatchContext, prepared: &PreparedPart, possible: &[Candidate]) -> Option<Ruling> {
@@ -60,9 +55,8 @@ fn covers_command(context: &MatchContext, part: &Part, invocation: &Invocation, 
         return false;
     }
     let mut plain = with_plain_words(invocation, &context.site.cwd);
-    let is_builtin =
-        invocation.program.is_empty() || BUILTINS.split_whitespace().any(|name| invocation.program == name);
-    if !is_builtin && possible.iter().all(|it| is_about_covered_effect(it.rule.id())) {
+    // A builtin starts no program, so its real words are never judged. `export $x` could print every secret.
+    if !is_builtin(invocation) && possible.iter().all(|it| is_about_covered_effect(it.rule.id())) {
         let supposed = supposing(part, plain.clone());
         let heeds_built_in = possible::objection(context, &supposed, JudgingMode::Direct).is_none();
         if allow::of_part(context, &PreparedPart::new(&supposed), &[], heeds_built_in).is_some() {

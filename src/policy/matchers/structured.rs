@@ -32,6 +32,7 @@ pub struct StructuredMatcher {
     database: Vec<DatabasePlace>,
     database_use: Option<DatabaseUse>,
     own: Option<Own>,
+    unknown_program: bool,
     branch: Vec<String>,
     is_broad: bool,
 }
@@ -55,6 +56,7 @@ impl StructuredMatcher {
             database: spec.database.clone(),
             database_use: spec.database_use,
             own: spec.own,
+            unknown_program: spec.unknown_program,
             input: spec.input.strs().map(|pattern| LazyRegex::new(pattern, false)).collect(),
             branch: spec.branch.to_vec(),
             is_broad,
@@ -133,6 +135,7 @@ impl StructuredMatcher {
             && (!self.in_workspace || self.stays_in_workspace(invocation, site))
             && (self.database.is_empty() || self.uses_database(invocation))
             && self.own.is_none_or(|wanted| own::holds(wanted, invocation, site))
+            && (!self.unknown_program || own::is_unknown_program(invocation))
             && self.sql.as_ref().is_none_or(|sql| sql.matches(invocation))
             && (self.input.is_empty() || self.has_input(invocation))
     }
