@@ -20,7 +20,7 @@ fn offer(sandbox: &Sandbox, tool: &str, input: Value) -> String {
     sandbox.vetsh(&["hook", "claude"]).ran_with_input(call.to_string());
     let question: Value = serde_json::from_str(&sandbox.read("../question")).unwrap();
     std::fs::remove_file(sandbox.home.join("question")).unwrap();
-    let rules = question.pointer("/always/rules").and_then(Value::as_str).unwrap_or("none");
+    let rules = question.pointer("/always/offers/0/rules").and_then(Value::as_str).unwrap_or("none");
     let is_said = |line: &&str| !["[[allow]]", "case_sensitive = true", ""].contains(line);
     let marked = |line| if str::starts_with(line, '#') { "wide:" } else { line };
     rules.lines().filter(is_said).map(marked).collect::<Vec<_>>().join(" ")

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::Question;
+use super::{Question, grants};
 use crate::audit::Masker;
 use crate::base::document::Document;
 use crate::call::Evaluation;
-use crate::manage::{edit, propose, store};
+use crate::manage::propose::{self, Width};
+use crate::manage::{edit, store};
 use crate::model::decision::Decision;
 use crate::model::request::Request;
 use crate::model::site::Site;
@@ -17,12 +18,59 @@ use crate::policy::{Policy, PolicyFile};
 use crate::settings;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", from = "Stored")]
 pub enum Always {
-    /// The rules as they would stand in the policy's file.
-    Rules(String),
+    /// Never empty. The first is the narrowest, and the one to preselect.
+    Offers(Vec<Offer>),
     /// Why no allow rule can be offered.
     Unavailable(String),
+}
+
+/// What the person chooses between.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pick {
+    pub width: Width,
+    /// In every project, and not only in this one.
+    pub everywhere: bool,
+    /// A program that vetsh does not know runs confined, as the project's own code does.
+    pub confined: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer {
+    #[serde(flatten)]
+    pub pick: Pick,
+    /// Its width in a few words, such as "This subcommand".
+    pub label: String,
+    /// A sentence on what would run unasked, and where.
+    pub covers: String,
+    /// The rules as they would stand in the policy's file.
+    pub rules: String,
+}
+
+/// A pending request from an earlier release has one text of rules, for every project.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Stored {
+    Offers(Vec<Offer>),
+    Unavailable(String),
+    Rules(String),
+}
+
+impl From<Stored> for Always {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Offers(offers) => Self::Offers(offers),
+            Stored::Unavailable(reason) => Self::Unavailable(reason),
+            Stored::Rules(rules) => Self::Offers(vec![Offer {
+                pick: Pick { everywhere: true, ..Pick::default() },
+                label: "These rules".into(),
+                covers: "What they match, in every project.".into(),
+                rules,
+            }]),
+        }
+    }
 }
 
 impl Always {
@@ -34,25 +82,32 @@ impl Always {
             Ok(rules) if rules.iter().any(|rule| Masker::of(request).finds_secret_in(&rule.toml)) => {
                 Self::Unavailable("The rule would hold a secret.".into())
             }
-            Ok(rules) => Self::Rules(rules.into_iter().map(|rule| rule.toml).collect::<Vec<_>>().join("\n")),
+            Ok(rules) => Stored::Rules(rules.into_iter().map(|rule| rule.toml).collect::<Vec<_>>().join("\n")).into(),
             Err(reason) => Self::Unavailable(reason),
         }
     }
 
-    pub fn text(&self) -> &str {
-        let (Self::Rules(text) | Self::Unavailable(text)) = self;
-        text
+    pub fn offers(&self) -> &[Offer] {
+        match self {
+            Self::Offers(offers) => offers,
+            Self::Unavailable(_) => &[],
+        }
+    }
+
+    pub fn offer(&self, pick: Pick) -> Option<&Offer> {
+        self.offers().iter().find(|offer| offer.pick == pick)
     }
 
     /// Adds the rules that were shown to the policy that asked, and says what came of it.
-    pub fn save(question: &Question) -> Result<String> {
-        let text = match &question.always {
-            Self::Rules(text) => text.clone(),
-            Self::Unavailable(reason) => bail!("{reason}"),
-        };
+    pub(super) fn save(question: &Question, pick: Pick) -> Result<String> {
+        if let Self::Unavailable(reason) = &question.always {
+            bail!("{reason}");
+        }
+        let text = question.always.offer(pick).context("that is not among the offers")?.rules.clone();
         let specs = PolicyFile::parse(&Document { name: "the proposed rules".into(), text })?.allow;
         let rules = specs.into_iter().map(|spec| (Decision::Allow, *spec.into_inner())).collect();
-        Ok(edit::add_all(Some(&policy_to_edit(question)?), rules)?.notices.join(" "))
+        let policy = policy_to_edit(question)?;
+        Ok(grants::carry_over(|| edit::add_all(Some(&policy), rules))?.notices.join(" "))
     }
 }
 

@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 
 use super::binding::Binding;
-use super::grants::{self, Grant, Keys};
-use super::{NextStep, Question, Reply, Resolution, approver, pending, socket};
+use super::denials::Denials;
+use super::grants::{self, Approvals};
+use super::grounds::Grounds;
+use super::{Answerer, NextStep, Question, Reply, Resolution, approver, pending, socket};
 use crate::audit::{DecidedBy, GrantScope, Outcome};
 use crate::call::{Call, Evaluation};
 use crate::model::decision::Decision;
@@ -39,12 +41,22 @@ enum Heard {
 }
 
 /// Gets an answer for a call that the policy asks about. `evaluation` is updated to the one that held at the end.
-pub fn ask(call: &Call, evaluation: &mut Evaluation, undo: &Report, settings: &Settings) -> Resolution {
+pub fn ask(
+    call: &Call,
+    evaluation: &mut Evaluation,
+    undo: &Report,
+    settings: &Settings,
+    answerer: &mut Answerer,
+) -> Resolution {
     let (deadline, parent) = (deadline(call, settings), parent_id());
     loop {
         let question = Question::new(call, evaluation, undo, deadline.saturating_duration_since(Instant::now()));
-        let open = OpenQuestion { keys: Keys::of(&question), question, call, settings, deadline, parent };
-        let heard = match open.seek_answer(&evaluation.policy) {
+        let open = OpenQuestion { approvals: Approvals::of(&question), question, call, settings, deadline, parent };
+        let heard = open.seek_answer(&evaluation.policy, answerer);
+        if !matches!(heard, Ok(Heard::Answer(_))) {
+            *answerer = Answerer::default();
+        }
+        let heard = match heard {
             Ok(heard) => heard,
             Err(cause) => return open.leave_pending(&cause),
         };
@@ -62,7 +74,9 @@ pub fn ask(call: &Call, evaluation: &mut Evaluation, undo: &Report, settings: &S
         match (approval, evaluation.verdict.decision()) {
             (_, Decision::Deny) => return Resolution::new(Outcome::Deny, DecidedBy::Policy),
             (Some(approval), _) => return open.confirm(approval, evaluation),
-            (None, Decision::Allow) => return Resolution::new(Outcome::Allow, DecidedBy::Policy),
+            (None, Decision::Allow) => {
+                return open.denial().unwrap_or(Resolution::new(Outcome::Allow, DecidedBy::Policy));
+            }
             (None, Decision::Ask) => {}
         }
     }
@@ -86,7 +100,7 @@ fn fail_closed(cause: &anyhow::Error) -> Resolution {
 /// A question, while its caller waits for the answer.
 struct OpenQuestion<'a> {
     question: Question,
-    keys: Keys,
+    approvals: Approvals,
     call: &'a Call,
     settings: &'a Settings,
     deadline: Instant,
@@ -96,18 +110,18 @@ struct OpenQuestion<'a> {
 
 impl OpenQuestion<'_> {
     /// An error says why there is no answer.
-    fn seek_answer(&self, policy: &Policy) -> Result<Heard> {
-        if let Some(stored) = self.keys.spend() {
-            return Ok(Heard::Answer(stored.into()));
+    fn seek_answer(&self, policy: &Policy, answerer: &mut Answerer) -> Result<Heard> {
+        if let Some(stored) = Denials::of(&self.question).search().or_else(|| self.stored_answer()) {
+            return Ok(Heard::Answer(stored));
         }
         ensure!(!policy.is_unattended, "the policy waits for nobody");
         match &self.settings.approver {
             Approver::Nobody => bail!("the settings name no approver"),
             Approver::Program { program, arguments } => {
-                self.wait(approver::start(program, arguments, &self.question)?, DecidedBy::Approver)
+                self.wait(&mut approver::start(program, arguments, &self.question)?, DecidedBy::Approver)
             }
             Approver::Watch => match socket::put(&self.question) {
-                Ok(watcher) => self.wait(watcher, DecidedBy::Watch),
+                Ok(watcher) => self.wait(answerer.0.insert(watcher), DecidedBy::Watch),
                 Err(_) if self.call.caller.may_delegate => {
                     Ok(Heard::Answer(Resolution::new(Outcome::Ask, DecidedBy::Delegated)))
                 }
@@ -116,7 +130,15 @@ impl OpenQuestion<'_> {
         }
     }
 
-    fn wait(&self, mut conversation: impl Conversation, asked: DecidedBy) -> Result<Heard> {
+    fn denial(&self) -> Option<Resolution> {
+        Denials::of(&self.question).look_up()
+    }
+
+    fn stored_answer(&self) -> Option<Resolution> {
+        self.denial().or_else(|| self.approvals.spend().map(Resolution::from))
+    }
+
+    fn wait(&self, conversation: &mut impl Conversation, asked: DecidedBy) -> Result<Heard> {
         // Saved first, so that the request outlives a process that is killed while it waits.
         let _ = pending::save(&self.question, self.settings);
         loop {
@@ -127,8 +149,8 @@ impl OpenQuestion<'_> {
             if let Some(reply) = reply {
                 return self.accept(reply, asked);
             }
-            if let Some(stored) = self.keys.spend() {
-                return Ok(Heard::Answer(stored.into()));
+            if let Some(stored) = self.stored_answer() {
+                return Ok(Heard::Answer(stored));
             }
             ensure!(!left.is_zero(), "no answer came in time");
             // "Always" for one request changes the policy of all that wait beside it.
@@ -150,14 +172,15 @@ impl OpenQuestion<'_> {
         let answer = reply.answer_to(&self.question)?;
         // A watcher stores its own answers, since it can write where a sandboxed caller cannot.
         if decided_by == DecidedBy::Approver && answer.scope() != Some(GrantScope::Once) {
-            let _ = grants::store(&self.question, &answer, self.settings);
+            let _ = grants::store(&self.question, &answer, Grounds::of(&self.question), self.settings);
         }
+        let denial = self.denial().filter(|_| !answer.is_approval());
         Ok(Heard::Answer(Resolution {
             outcome: answer.outcome(),
             decided_by,
-            scope: answer.scope(),
+            scope: answer.scope().or(denial.as_ref().and_then(|denial| denial.scope)),
             reason: answer.message().map(String::from),
-            next_step: self.keys.denial().map_or(NextStep::None, |denial| NextStep::Lift(denial.id)),
+            next_step: denial.map_or(NextStep::None, |denial| denial.next_step),
         }))
     }
 
@@ -170,8 +193,8 @@ impl OpenQuestion<'_> {
 
     /// The approval if it still holds for the call as it now evaluates, and otherwise a refusal.
     fn confirm(&self, approval: Resolution, evaluation: &Evaluation) -> Resolution {
-        if let Some(denial) = self.keys.denial() {
-            return denial.into();
+        if let Some(denial) = self.denial() {
+            return denial;
         }
         // After "always" the policy has changed, but the call needs no approval any more.
         if evaluation.verdict.decision() == Decision::Allow {
@@ -186,18 +209,5 @@ impl OpenQuestion<'_> {
         };
         let refusal = Resolution::new(Outcome::Deny, DecidedBy::FailClosed).with_next_step(NextStep::Retry);
         refusal.because(format!("{changed} changed after it was shown"))
-    }
-}
-
-impl From<Grant> for Resolution {
-    fn from(grant: Grant) -> Self {
-        let next_step = if grant.outcome == Outcome::Deny { NextStep::Lift(grant.id) } else { NextStep::None };
-        Self {
-            outcome: grant.outcome,
-            decided_by: DecidedBy::Grant,
-            scope: grant.scope,
-            reason: grant.message,
-            next_step,
-        }
     }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use nix::unistd::geteuid;
+use serde::{Deserialize, Serialize};
 
 use crate::base::folders;
 use crate::base::hash::sha256;
@@ -17,6 +18,7 @@ use crate::model::decision::Decision;
 use crate::model::parts::{Access, Action, Part, Scrutiny};
 use crate::model::text::Text;
 use crate::model::word::Origin;
+use crate::redaction::redact;
 
 /// Past this a file is a compiled program, and its size and time of change stand for the rest.
 const LARGEST_SCRIPT: u64 = 16 << 20;
@@ -27,6 +29,28 @@ pub(super) struct Binding {
     pub analysis: Analysis,
     /// The parts that need the approval.
     asking: Vec<Rc<Part>>,
+}
+
+/// The programs and scripts of a binding, by which anyone can tell that it has ended.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct BoundFiles {
+    programs: Vec<String>,
+    texts: Vec<String>,
+    /// A hash of them all. It is empty if there are none.
+    state: String,
+}
+
+impl BoundFiles {
+    pub fn have_changed(&self) -> bool {
+        self.state != self.state_now()
+    }
+
+    fn state_now(&self) -> String {
+        let programs = self.programs.iter().map(|program| last_change(Path::new(program)));
+        let facts: Vec<_> =
+            programs.chain(self.texts.iter().map(|file| content_of(file).unwrap_or_default())).collect();
+        if facts.is_empty() { String::new() } else { sha256(facts.join("\0")) }
+    }
 }
 
 impl Binding {
@@ -53,15 +77,33 @@ impl Binding {
         for program in self.programs() {
             facts.extend([program.display().to_string(), last_change(&program)]);
         }
-        let recipes = self.analysis.invocations().filter_map(|invocation| invocation.task.as_ref());
-        let recipes: BTreeSet<&Text> = recipes.flat_map(|task| &task.files).map(|file| &**file).collect();
-        for file in self.scripts().into_iter().chain(self.inputs()).chain(recipes) {
+        for file in self.texts() {
             facts.extend([
                 file.encoded().into(),
                 file.known().and_then(|file| content_of(file).ok()).unwrap_or_default(),
             ]);
         }
         sha256(facts.join("\0"))
+    }
+
+    /// These are stored, so a path with a secret in it is left out. So is a device, which differs between processes.
+    pub fn files(&self) -> BoundFiles {
+        let can_be_kept =
+            |path: &&str| redact(path) == *path && !path.starts_with("/dev/") && !path.starts_with("/proc/");
+        let programs = self.programs();
+        let files = BoundFiles {
+            programs: programs.iter().filter_map(|path| path.to_str()).filter(can_be_kept).map(String::from).collect(),
+            texts: self.texts().filter_map(Text::known).filter(can_be_kept).map(String::from).collect(),
+            state: String::new(),
+        };
+        BoundFiles { state: files.state_now(), ..files }
+    }
+
+    /// The files whose content is bound.
+    fn texts(&self) -> impl Iterator<Item = &Text> {
+        let recipes = self.analysis.invocations().filter_map(|invocation| invocation.task.as_ref());
+        let recipes: BTreeSet<&Text> = recipes.flat_map(|task| &task.files).map(|file| &**file).collect();
+        self.scripts().into_iter().chain(self.inputs()).chain(recipes)
     }
 
     /// The files that the commands' names lead to. A builtin has none.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::binding::Binding;
+use super::grounds::Setting;
 use super::store::Version;
 use super::{Always, hosts};
 use crate::audit::{Masker, Mode, PartSummary};
@@ -61,6 +62,8 @@ pub struct Question {
     pub deadline: Timestamp,
     /// See [`Binding::digest`].
     pub(super) binding: String,
+    #[serde(default)]
+    pub(super) setting: Setting,
 }
 
 /// A stretch of the request's text.
@@ -112,6 +115,7 @@ impl Question {
             asked,
             deadline: asked.checked_add(wait).unwrap_or(asked),
             binding: binding.digest(),
+            setting: Setting::of(&binding),
         };
         question.id = sha256(json!([question.subject(), question.session]).to_string());
         question.id.truncate(ID_LENGTH);

@@ -1,5 +1,6 @@
 //! What came of a verdict, once whoever had a say has had it.
 
+use super::grants::Grant;
 use crate::audit::{DecidedBy, GrantScope, Outcome};
 
 /// The final outcome of a call, and who or what decided it.
@@ -18,7 +19,15 @@ pub enum NextStep {
     /// A person can approve the pending request with this id.
     Approve(String),
     /// A person can lift the denial with this id.
-    Lift(String),
+    Lift(String, Lasts),
+}
+
+/// How long a denial holds if nobody lifts it.
+#[derive(Clone, Copy)]
+pub enum Lasts {
+    AWhile,
+    Session,
+    Forever,
 }
 
 impl Resolution {
@@ -32,5 +41,18 @@ impl Resolution {
 
     pub fn with_next_step(self, next_step: NextStep) -> Self {
         Self { next_step, ..self }
+    }
+}
+
+impl From<Grant> for Resolution {
+    fn from(grant: Grant) -> Self {
+        let next_step = match (grant.outcome, grant.scope, grant.expires) {
+            (Outcome::Deny, _, None) => NextStep::Lift(grant.id, Lasts::Forever),
+            (Outcome::Deny, Some(_), _) => NextStep::Lift(grant.id, Lasts::Session),
+            (Outcome::Deny, None, _) => NextStep::Lift(grant.id, Lasts::AWhile),
+            _ => NextStep::None,
+        };
+        let (outcome, scope, reason) = (grant.outcome, grant.scope, grant.message);
+        Self { outcome, decided_by: DecidedBy::Grant, scope, reason, next_step }
     }
 }

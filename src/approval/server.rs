@@ -1,10 +1,10 @@
 //! The socket that feeds the queue. It takes in questions and nothing else, so nothing sent to it can approve.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -59,14 +59,17 @@ fn accept(listener: &UnixListener, queue: &Queue) {
     }
 }
 
-/// Keeps the connection's question in the queue until either side closes it.
+/// Keeps the connection's question in the queue until the caller has had its last word, or either side closes it.
 fn serve(stream: UnixStream, queue: &Queue) -> Result<()> {
     let stream = Arc::new(stream);
     let mut input = BufReader::new((&*stream).take(LARGEST_QUESTION));
     let mut line = Vec::new();
     input.read_until(b'\n', &mut line)?;
-    queue.admit(serde_json::from_slice(&line)?, &stream);
-    let _ = io::copy(&mut input, &mut io::sink());
-    queue.dismiss(&stream);
+    let (sender, last_word) = mpsc::channel();
+    queue.admit(serde_json::from_slice(&line)?, &stream, last_word);
+    line.clear();
+    let word = input.read_until(b'\n', &mut line).ok().and_then(|_| serde_json::from_slice(&line).ok());
+    let is_settled = word.map(|word| sender.send(word)).is_some();
+    queue.dismiss(&stream, is_settled);
     Ok(())
 }

@@ -1,13 +1,11 @@
 //! Giving a person's answer its effect. Each function returns a sentence that says what came of it.
 
-use std::path::Path;
+use anyhow::{Context, Result, bail, ensure};
 
-use anyhow::{Context, Result, ensure};
-
+use super::grounds::Grounds;
 use super::pending::{self, Claim};
-use super::{Always, Answer, Question, grants};
-use crate::model::site::Site;
-use crate::policy::Policy;
+use super::{Always, Answer, NotRun, Question, denials, grants};
+use crate::model::decision::Decision;
 use crate::settings::Settings;
 
 pub(super) const GONE: &str = "this request was already answered, or has gone";
@@ -22,24 +20,25 @@ pub(super) fn settle_live(
     ensure_possible(question, answer)?;
     // A sandboxed caller may not have been able to save its question, so there need be nothing to claim.
     let claim = Claim::of(&question.id).unwrap_or(None);
+    let store = || grants::store(question, answer, Grounds::of(question), settings);
     let sentence = match answer {
         Answer::Once => {
             let delivered = deliver();
             if !delivered {
-                grants::store(question, answer, settings)?;
+                store()?;
             }
-            receipt(question, answer, delivered)
+            receipt(question, answer, delivered, settings)
         }
-        Answer::Always => {
-            let notices = Always::save(question)?;
+        Answer::Always(pick) => {
+            let notices = Always::save(question, *pick)?;
             deliver();
             format!("Saved in the policy. {notices}")
         }
-        Answer::Session | Answer::Deny { .. } => {
-            let stored = grants::store(question, answer, settings);
+        Answer::Session | Answer::Deny { .. } | Answer::Never { .. } => {
+            let stored = store();
             let delivered = deliver();
             match stored {
-                Ok(()) => receipt(question, answer, delivered),
+                Ok(()) => receipt(question, answer, delivered, settings),
                 Err(error) if delivered => format!("Answered for this call alone: {error:#}."),
                 Err(error) => return Err(error),
             }
@@ -54,56 +53,63 @@ pub(super) fn settle_live(
 /// Answers a request for its retry. If the answer cannot be stored, the request stays pending.
 pub fn settle_pending(question: &Question, answer: &Answer, settings: &Settings) -> Result<String> {
     ensure_possible(question, answer)?;
-    if *answer == Answer::Always {
-        let notices = Always::save(question)?;
+    let receipt = receipt(question, answer, false, settings);
+    if let Answer::Always(pick) = answer {
+        let notices = Always::save(question, *pick)?;
         pending::remove(&question.id)?;
-        return Ok(format!("{} {notices}", receipt(question, answer, false)));
+        return Ok(format!("{receipt} {notices}"));
     }
     let claim = Claim::of(&question.id)?.context(GONE)?;
-    grants::store(question, answer, settings)?;
+    let grounds = match if answer.is_approval() { grounds_now(question) } else { Ok(Grounds::of(question)) } {
+        Ok(grounds) => grounds,
+        Err(futile) => {
+            claim.mark_answered();
+            bail!(futile);
+        }
+    };
+    let is_same_policy = grounds.policy_revision == question.policy_revision;
+    grants::store(question, answer, grounds, settings)?;
     claim.mark_answered();
-    if answer.is_approval()
-        && let Some(warning) = policy_warning(question)
-    {
-        return Ok(warning);
+    if is_same_policy {
+        return Ok(receipt);
     }
-    Ok(receipt(question, answer, false))
+    Ok(format!("{receipt} The policy has changed since, so it is judged anew, and asks again if a new rule objects."))
 }
 
-/// A grant holds only under the policy that asked, so the person is told if the retry may meet another.
-fn policy_warning(question: &Question) -> Option<String> {
-    if policy_has_changed(question) {
-        return Some("Approved, but the policy has changed since, so the agent's retry will be judged anew.".into());
+/// The grounds of an approval that is given now, for a question that was asked some time ago.
+fn grounds_now(question: &Question) -> Result<Grounds, NotRun> {
+    let asked = Grounds::of(question);
+    if asked.files_have_changed() {
+        return Err(NotRun("a program or script has changed since it was asked, so a retry will ask again".into()));
     }
-    let active = Settings::load().ok()?.policy_name(None).ok()?;
-    if active == question.policy {
-        return None;
+    match asked.policy_now().filter(|(now, _)| now.revision() != asked.policy_revision) {
+        Some((now, site)) if now.judge(&question.request, &site).decision() == Decision::Deny => {
+            Err(NotRun("the policy now denies it".into()))
+        }
+        Some((now, _)) => Ok(asked.under(&now)),
+        None => Ok(asked),
     }
-    // The agent may have chosen its policy with VETSH_POLICY, in which case the active one does not matter.
-    Some(format!(
-        "Approved under the policy `{}`. If the agent now uses `{active}`, its retry will be judged anew.",
-        question.policy
-    ))
 }
 
 fn ensure_possible(question: &Question, answer: &Answer) -> Result<()> {
     ensure!(*answer != Answer::Session || question.session.is_some(), "this agent names no session");
-    if answer.is_approval() { grants::ensure_not_denied(question) } else { Ok(()) }
+    if answer.is_approval() { denials::ensure_not_denied(question) } else { Ok(()) }
 }
 
-fn policy_has_changed(question: &Question) -> bool {
-    let start = question.workspace.as_deref().unwrap_or("/");
-    let site = Site::new(Path::new(&question.cwd), Path::new(start));
-    let policy = site.and_then(|site| Policy::load(&question.policy, &site));
-    policy.is_ok_and(|policy| policy.revision() != question.policy_revision)
-}
-
-fn receipt(question: &Question, answer: &Answer, delivered: bool) -> String {
+fn receipt(question: &Question, answer: &Answer, delivered: bool, settings: &Settings) -> String {
     let retry = if delivered { "" } else { " Have the agent retry it unchanged." };
+    let lift = format!("`vetsh grants lift {}`", question.id);
     match answer {
         Answer::Once => format!("Approved once.{retry}"),
         Answer::Session => format!("Approved for this agent session.{retry}"),
-        Answer::Always => format!("Saved in the policy.{retry}"),
-        Answer::Deny { .. } => format!("Denied, until you run `vetsh grants lift {}`.", question.id),
+        Answer::Always(_) => format!("Saved in the policy.{retry}"),
+        Answer::Deny { .. } if question.session.is_some() => {
+            format!("Denied for this agent session, or until you run {lift}.")
+        }
+        Answer::Deny { .. } => {
+            let minutes = settings.timeouts.deny_seconds.div_ceil(60);
+            format!("Denied for {minutes} min, or until you run {lift}.")
+        }
+        Answer::Never { .. } => format!("Denied, until you run {lift}."),
     }
 }

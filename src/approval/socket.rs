@@ -1,5 +1,5 @@
-//! The watcher's socket, from the asking side. A connection carries one question in and one reply out, each a line
-//! of JSON.
+//! The watcher's socket, from the asking side. A connection carries one question in and one reply out, and then
+//! the caller's last word, each a line of JSON.
 
 use std::fs;
 use std::io::{BufRead, BufReader, ErrorKind, Write};
@@ -14,6 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 use nix::unistd::geteuid;
 
 use super::ask::Conversation;
+use super::receipt::LastWord;
 use super::{Question, Reply};
 use crate::base::folders;
 use crate::base::hash::sha256;
@@ -63,6 +64,11 @@ pub(super) fn put(question: &Question) -> Result<Watcher> {
 }
 
 impl Watcher {
+    pub fn tell(self, last_word: &LastWord) {
+        let line = serde_json::to_string(last_word).unwrap_or_default() + "\n";
+        let _ = self.stream.get_ref().write_all(line.as_bytes());
+    }
+
     fn read(&mut self) -> Result<Option<Reply>> {
         match self.stream.read_until(b'\n', &mut self.line) {
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => Ok(None),

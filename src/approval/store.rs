@@ -1,6 +1,6 @@
 //! A private folder of JSON files, each written whole or not at all.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
@@ -42,6 +42,15 @@ impl Store {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
             Err(error) => Err(error).with_context(|| format!("cannot remove {}", path.display())),
         }
+    }
+
+    pub fn rename(&self, old_key: &str, new_key: &str) -> Result<()> {
+        Ok(fs::rename(self.path(old_key)?, self.path(new_key)?)?)
+    }
+
+    /// Waits for the folder's lock, which lasts as long as the file. `None` if there is no folder to lock.
+    pub fn lock(&self) -> Option<File> {
+        File::open(self.folder().ok()?).ok().filter(|folder| folder.lock().is_ok())
     }
 
     pub fn keys(&self) -> Result<Vec<String>> {

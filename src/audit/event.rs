@@ -29,6 +29,9 @@ pub enum Event {
     Stopped(Stopped),
     #[serde(rename = "grant.create")]
     GrantCreate(GrantChange),
+    /// An approval that goes on under a policy to which a rule was added.
+    #[serde(rename = "grant.carry")]
+    GrantCarry(GrantChange),
     #[serde(rename = "grant.revoke")]
     GrantRevoke(GrantChange),
     #[serde(rename = "policy.change")]
@@ -214,6 +217,7 @@ impl Event {
             | Self::Stopped(Stopped { call_id, .. })
             | Self::ToolResult(ToolResult { call_id, .. }) => Some(call_id),
             Self::GrantCreate(_)
+            | Self::GrantCarry(_)
             | Self::GrantRevoke(_)
             | Self::PolicyChange(_)
             | Self::UndoRestore(_)

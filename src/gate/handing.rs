@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::ticket::{Handoff, Ticket};
 use super::{Authorization, GateResult, failure, pass};
-use crate::approval::Resolution;
+use crate::approval::{Resolution, standing_denial};
 use crate::audit::{self, DecidedBy, Event, Outcome, ToolDispatch};
 use crate::call::{Call, Evaluation};
 use crate::confinement::{self, Terms};
@@ -52,7 +52,9 @@ impl Handoff {
 pub fn redeem(ticket: Ticket, mut call: Call, settings: &Settings) -> GateResult {
     call.site.confinability = confinement::in_wrapper(settings);
     let evaluation = match Evaluation::of(&call, settings) {
-        Ok(evaluation) if holds(&ticket, &call, &evaluation) => evaluation,
+        Ok(evaluation) if holds(&ticket, &call, &evaluation) && standing_denial(&call, &evaluation).is_none() => {
+            evaluation
+        }
         _ => return pass(call, settings),
     };
     match dispatch(&ticket, &call, &evaluation, settings) {

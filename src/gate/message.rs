@@ -1,6 +1,6 @@
 //! What the model is told.
 
-use crate::approval::{NextStep, Resolution};
+use crate::approval::{Lasts, NextStep, Resolution};
 use crate::audit::DecidedBy;
 use crate::base::display::{escaped, one_line, shortened};
 use crate::call::Evaluation;
@@ -20,13 +20,16 @@ pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> Strin
     let who = if resolution.decided_by == DecidedBy::Approver { "the approver" } else { "the user" };
     let headline = match resolution.decided_by {
         DecidedBy::Policy => "denied by the policy".into(),
-        DecidedBy::FailClosed => format!("denied for now: this needs a person's approval, and {why}"),
+        DecidedBy::FailClosed => format!("denied for now: this needs a person's approval, and {}", shown(why)),
         _ if why.is_empty() => format!("denied by {who}"),
-        _ => format!("denied by {who}, who says: {why}"),
+        // These words were written for the model, so nothing in them is masked.
+        _ => format!("denied by {who}, who says: {}", one_line(why)),
     };
     // A rule's reason or a person's message mostly says what to do instead, which the model must be free to follow.
     let ruling = &evaluation.verdict.ruling;
-    let has_advice = !why.is_empty() || (ruling.basis == Basis::Rule && ruling.reason.is_some());
+    // A stored denial also refuses what the policy allows, and then the policy's verdict explains nothing.
+    let policy_objects = ruling.decision != Decision::Allow;
+    let has_advice = !why.is_empty() || (policy_objects && ruling.basis == Basis::Rule && ruling.reason.is_some());
     let guidance = if has_advice { TAKE_ADVICE } else { NO_DETOUR };
     let next = match &resolution.next_step {
         NextStep::None => format!("{guidance} If the call itself is needed, tell the user and let them decide."),
@@ -39,9 +42,17 @@ pub(super) fn refusal(evaluation: &Evaluation, resolution: &Resolution) -> Strin
         NextStep::Approve(id) => {
             format!("Ask the user to run `vetsh approve {id}` in their own terminal, then retry it unchanged.")
         }
-        NextStep::Lift(id) => format!("It stays denied until the user runs `vetsh grants lift {id}`. {guidance}"),
+        NextStep::Lift(id, lasts) => {
+            let lasts = match lasts {
+                Lasts::AWhile => "for a while, or ",
+                Lasts::Session => "for this session, or ",
+                Lasts::Forever => "",
+            };
+            format!("It stays denied {lasts}until the user runs `vetsh grants lift {id}`. {guidance}")
+        }
     };
-    format!("vetsh: {}\n{}Nothing was run. {next}", shown(&headline), explanation(evaluation))
+    let explanation = if policy_objects { explanation(evaluation) } else { String::new() };
+    format!("vetsh: {headline}\n{explanation}Nothing was run. {next}")
 }
 
 pub(super) fn delegation(evaluation: &Evaluation, report: &Report) -> String {

@@ -17,7 +17,7 @@ pub use message::failure;
 pub use record::new_id;
 pub use ticket::{Handoff, Ticket};
 
-use crate::approval::{Resolution, ask};
+use crate::approval::{Answerer, Resolution, ask, standing_denial};
 use crate::audit::{self, DecidedBy, Event, Mode, Outcome};
 use crate::base::staged::StagedFile;
 use crate::call::{Call, Caller, Evaluation};
@@ -93,6 +93,9 @@ pub fn pass_on(mut call: Call, handoff: Option<&Handoff>, settings: &Settings) -
 pub fn review(mut call: Call, settings: &Settings) -> Result<Option<String>> {
     call.site.confinability = Confinability::unavailable(settings.confinement);
     let evaluation = Evaluation::of(&call, settings)?;
+    if let Some(denial) = standing_denial(&call, &evaluation) {
+        return Ok(Some(message::refusal(&evaluation, &denial)));
+    }
     Ok((evaluation.verdict.decision() != Decision::Allow).then(|| message::review(&evaluation)))
 }
 
@@ -114,13 +117,16 @@ fn decide(id: &str, call: &Call, handoff: Option<&Handoff>, settings: &Settings)
     let mut saves = Saves::make(id, call, &evaluation, settings);
     saves.object_to_losses(&mut evaluation);
     let mut events = record::opening(id, call, &evaluation);
+    let mut answerer = Answerer::default();
     let resolution = match evaluation.verdict.decision() {
-        Decision::Allow => Resolution::new(Outcome::Allow, DecidedBy::Policy),
+        Decision::Allow => {
+            standing_denial(call, &evaluation).unwrap_or(Resolution::new(Outcome::Allow, DecidedBy::Policy))
+        }
         Decision::Deny => Resolution::new(Outcome::Deny, DecidedBy::Policy),
         Decision::Ask => {
             // An answer can take minutes, and this process may not live to hear it.
             audit::append(&settings.log, &mem::take(&mut events)).inspect_err(|_| saves.withdraw())?;
-            match ask(call, &mut evaluation, &saves.report(), settings) {
+            match ask(call, &mut evaluation, &saves.report(), settings, &mut answerer) {
                 approval if approval.outcome == Outcome::Allow => {
                     saves.renew(approval, id, call, &evaluation, settings)
                 }
@@ -147,6 +153,7 @@ fn decide(id: &str, call: &Call, handoff: Option<&Handoff>, settings: &Settings)
     let staged = staged.transpose().inspect_err(|_| saves.withdraw())?;
     audit::append(&settings.log, &events).inspect_err(|_| saves.withdraw())?;
     let has_ticket = staged.map(StagedFile::commit).transpose()?.is_some();
+    answerer.tell(&resolution);
     Ok(Decided { resolution, evaluation, report: saves.report(), terms, has_ticket })
 }
 

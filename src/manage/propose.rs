@@ -3,6 +3,8 @@
 use std::cell::LazyCell;
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use super::breadth;
 use super::edit::{conflict, rule_text};
 use crate::analysis::programs::Catalog;
@@ -19,6 +21,16 @@ use crate::redaction::redact;
 /// A person must read a proposal before agreeing to it, so a longer one is not offered.
 const MOST_RULES: usize = 8;
 const LONGEST_RULE: usize = 400;
+
+/// How far a proposed rule reaches beyond the request that it is made for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Width {
+    #[default]
+    Command,
+    Subcommand,
+    Program,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proposal {

@@ -59,6 +59,8 @@ pub struct Timeouts {
     pub answer_seconds: Option<u32>,
     pub once_seconds: u32,
     pub session_seconds: u32,
+    /// How long a plain "no" lasts for an agent that names no session.
+    pub deny_seconds: u32,
     pub pending_seconds: u32,
 }
 
@@ -171,6 +173,7 @@ impl Default for Timeouts {
             answer_seconds: None,
             once_seconds: 15 * 60,
             session_seconds: 8 * 60 * 60,
+            deny_seconds: 15 * 60,
             pending_seconds: 24 * 60 * 60,
         }
     }

@@ -77,7 +77,7 @@ impl Deny {
         marker::refuse_under_agent("vetsh deny")?;
         let settings = Settings::load()?;
         let question = pending::find(&self.id, &settings)?;
-        let denial = Answer::denial(&self.message.unwrap_or_default());
+        let denial = Answer::never(&self.message.unwrap_or_default());
         writeln!(io::stdout(), "{}", one_line(&settle_pending(&question, &denial, &settings)?))?;
         Ok(ExitCode::SUCCESS)
     }

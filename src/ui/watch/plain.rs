@@ -11,7 +11,7 @@ use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios::{FlushArg, tcflush};
 
 use super::{SETTLING, details};
-use crate::approval::{Always, Answer, Card, Queue};
+use crate::approval::{Always, Answer, Card, Offer, Queue, unanswered};
 use crate::base::display::{escaped, one_line};
 use crate::model::decision::Decision;
 use crate::ui::style_of;
@@ -52,7 +52,7 @@ pub fn watch(queue: &Queue) -> Result<()> {
         match choose(&card, &|| is_there() && !is_overtaken())? {
             Choice::Answer(answer) => {
                 let receipt = queue.answer(&card.id, &card.question.fingerprint, &answer);
-                say(&(one_line(&receipt.unwrap_or_else(|error| format!("Not answered: {error:#}."))) + "\n"))?;
+                say(&(one_line(&receipt.unwrap_or_else(|error| unanswered(&error))) + "\n"))?;
             }
             Choice::Skip => skipped.push(identity(&card)),
             Choice::Gone if is_there() => say("\nThat stays pending, since an agent waits for this one.\n")?,
@@ -94,11 +94,13 @@ pub fn choose(card: &Card, is_open: &dyn Fn() -> bool) -> Result<Choice> {
             Ok(line) => match (line.as_str(), &card.question.always) {
                 ("y" | "yes", _) => Ok(Some(Answer::Once)),
                 ("s" | "session", _) if has_session => Ok(Some(Answer::Session)),
-                ("a" | "always", Always::Rules(rules)) => {
+                ("a" | "always", Always::Offers(offers)) => {
+                    let Some(Offer { pick, rules, .. }) = offers.first() else { continue };
                     let heading = details::always_heading(&card.question);
                     let preview = format!("{heading}\n\n{}\nSave? y = yes, n = no: ", escaped(rules));
-                    ask(&preview)?
-                        .map(|line| matches!(line.to_lowercase().as_str(), "y" | "yes").then_some(Answer::Always))
+                    ask(&preview)?.map(|line| {
+                        matches!(line.to_lowercase().as_str(), "y" | "yes").then_some(Answer::Always(*pick))
+                    })
                 }
                 ("a" | "always", Always::Unavailable(reason)) => say(&(one_line(reason) + "\n")).map(|()| Ok(None))?,
                 ("n" | "no", _) => Ok(Some(Answer::denial(""))),

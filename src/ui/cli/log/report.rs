@@ -67,6 +67,7 @@ pub fn change(record: &Record) -> Option<String> {
     };
     let (word, text) = match &record.event {
         Event::GrantCreate(change) => ("grant", stored(change, ["approved", "denied"])),
+        Event::GrantCarry(change) => ("grant", stored(change, ["carried over the approval of"; 2])),
         Event::GrantRevoke(change) => ("grant", stored(change, ["revoked the approval of", "lifted the denial of"])),
         Event::PolicyChange(change) => ("policy", format!("{}: {} {}", change.policy, change.action, change.detail)),
         Event::UndoRestore(restore) => ("undo", format!("restored files of request {}", restore.request_id)),

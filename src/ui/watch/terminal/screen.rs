@@ -177,7 +177,7 @@ fn keys(state: &State) -> Vec<(&'static str, &'static str, bool)> {
         Step::Choosing => vec![
             ("y", "once", true),
             ("s", "session", question.session.is_some()),
-            ("a", "always", matches!(question.always, Always::Rules(_))),
+            ("a", "always", matches!(question.always, Always::Offers(_))),
             ("n", "deny", true),
             ("m", "deny and say why", true),
             ("↑↓", "next", state.cards.len() > 1),

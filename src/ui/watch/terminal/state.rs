@@ -161,7 +161,7 @@ impl State {
             (Step::Choosing, 'y', _) => return self.answer(Answer::Once),
             (Step::Choosing, 's', _) => return self.answer(Answer::Session),
             (Step::Choosing, 'a', _) => self.turn_to(Step::Confirming),
-            (Step::Confirming, 'y', _) => return self.answer(Answer::Always),
+            (Step::Confirming, 'y', _) => return self.answer(Answer::Always(question.always.offers().first()?.pick)),
             _ => {}
         }
         None

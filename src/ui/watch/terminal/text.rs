@@ -41,7 +41,7 @@ pub fn request(card: &Card, width: usize) -> Page {
 pub fn rules(question: &Question, width: usize) -> Page {
     let mut lines = paragraph(details::always_heading(question).into(), width);
     lines.push(Line::default());
-    for line in escaped(question.always.text()).lines() {
+    for line in escaped(question.always.offers().first().map_or("", |offer| &offer.rules)).lines() {
         lines.extend(code([(line, Style::new().green())], width));
     }
     Page { required: lines.len(), lines }

@@ -85,10 +85,6 @@ fn shown(card: &Card) -> Value {
 }
 
 pub fn answer(queue: &Queue, Answering { id, fingerprint, answer }: Answering) -> Result<Value> {
-    let answer = match answer {
-        Answer::Deny { message: Some(message) } => Answer::denial(&message),
-        other => other,
-    };
     Ok(queue.answer(&id, &fingerprint, &answer)?.into())
 }
 
