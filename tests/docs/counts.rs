@@ -1,13 +1,10 @@
-//! The figures in `docs/packs.md`, against the packs.
-#![cfg(test)]
-
-mod common;
+//! The counts of rules in `docs/packs.md`, against the packs.
 
 use std::collections::BTreeMap;
+use std::fs;
 
-use common::Sandbox;
-
-const PAGE: &str = include_str!("../docs/packs.md");
+use crate::common::Sandbox;
+use crate::page::in_repository;
 
 /// For each deny pack, how many rules it has and how many of them `standard` asks about.
 fn counts() -> BTreeMap<String, (usize, usize)> {
@@ -25,9 +22,12 @@ fn counts() -> BTreeMap<String, (usize, usize)> {
 
 #[test]
 fn the_page_counts_each_packs_rules() {
-    for (pack, (all, asking)) in counts() {
+    let page = fs::read_to_string(in_repository("docs/packs.md")).unwrap();
+    let counts = counts();
+    assert_eq!(page.lines().filter(|line| line.contains("](../rules/deny/")).count(), counts.len());
+    for (pack, (all, asking)) in counts {
         let start = format!("| [{pack}](../rules/deny/{pack}.toml) | {all} |");
-        let row = PAGE.lines().find(|line| line.starts_with(&start)).unwrap_or_else(|| panic!("no row {start}"));
+        let row = page.lines().find(|line| line.starts_with(&start)).unwrap_or_else(|| panic!("no row {start}"));
         let asks = if asking == 0 { "| None |".into() } else { format!("| {asking}: ") };
         assert!(row.contains(&asks), "`standard` asks about {asking}: {row}");
     }
