@@ -5,7 +5,9 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::audit::Mode;
+use crate::manage::trust;
 use crate::model::analysis::Analysis;
+use crate::model::decision::Decision;
 use crate::model::request::Request;
 use crate::model::site::Site;
 use crate::policy::{JudgingMode, Policy, Verdict};
@@ -88,10 +90,19 @@ fn explain_reading(verdict: &mut Verdict, reading: &Request) {
         reading.tool,
         reading.server.as_deref().unwrap_or_default()
     );
-    verdict.ruling.reason = Some(match &verdict.ruling.reason {
-        Some(reason) => format!("{reason} {explanation}"),
-        None => explanation,
-    });
+    add_to_reason(verdict, &explanation);
+}
+
+fn add_to_reason(verdict: &mut Verdict, sentence: &str) {
+    let reason = match &verdict.ruling.reason {
+        Some(reason) => format!("{}. {sentence}", reason.trim_end_matches('.')),
+        None => sentence.into(),
+    };
+    // The part that decided is known by its equal ruling.
+    if let Some(deciding) = verdict.parts.iter_mut().find(|judged| judged.ruling == verdict.ruling) {
+        deciding.ruling.reason = Some(reason.clone());
+    }
+    verdict.ruling.reason = Some(reason);
 }
 
 impl Caller {
@@ -104,7 +115,16 @@ impl Caller {
 impl Evaluation {
     pub fn of(call: &Call, settings: &Settings) -> Result<Self> {
         let policy = Policy::load(&settings.policy_name(None)?, &call.site)?;
-        let (analysis, verdict) = call.judge(&policy);
+        if !call.caller.nested {
+            // The verdict does not depend on this, and the next call tries again.
+            let _ = trust::remember(&policy);
+        }
+        let (analysis, mut verdict) = call.judge(&policy);
+        if verdict.decision() != Decision::Allow
+            && let Some(notice) = policy.workspace.notice_for_prompts()
+        {
+            add_to_reason(&mut verdict, &notice);
+        }
         Ok(Self { fingerprint: call.request.fingerprint(), policy, analysis, verdict })
     }
 }

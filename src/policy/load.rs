@@ -7,6 +7,7 @@ use std::{fs, mem};
 
 use anyhow::{Context, Result, bail};
 
+use super::layers::workspace::Standing;
 use super::{Fallback, Layer, Overrides, Policy, PolicyFile, RuleSet, Rules};
 use crate::analysis::programs::Catalog;
 use crate::analysis::shell::Author;
@@ -61,7 +62,7 @@ impl Policy {
             catalog: Catalog::default(),
             author: Author::Model,
             documents,
-            withheld: Vec::new(),
+            workspace: Standing::default(),
             managed_only: None,
         }
     }
@@ -71,6 +72,11 @@ impl Policy {
     fn guarded(mut self) -> Self {
         self.rule_sets.push(RuleSet::new("guard", Layer::Guard, Rules::Packs(GUARD_PACK.into())));
         self
+    }
+
+    /// The policy with this name, as a parent for another.
+    pub(super) fn unguarded(name: &str) -> Result<Self> {
+        Self::named(name, Path::new(""), &[])
     }
 
     /// A path is taken from `folder`. `children` are the policies that led here.
@@ -94,7 +100,7 @@ impl Policy {
         for parent in file.extends.strs() {
             match parent.strip_prefix(PACKS) {
                 Some(prefix) => packs.push(RuleSet::new(name, Layer::Inherited, Rules::Packs(prefix.into()))),
-                None => parents.push(Self::named(parent, Path::new(""), &[])?),
+                None => parents.push(Self::unguarded(parent)?),
             }
         }
         let mut policy = Self::extending(name, file, parents);
@@ -117,11 +123,6 @@ impl Policy {
 
     fn written(name: &str, document: Document, children: &[&str]) -> Result<Self> {
         let file = PolicyFile::parse(&document)?;
-        Self::parsed(name, document, file, children)
-    }
-
-    pub fn parsed(name: &str, document: Document, mut file: PolicyFile, children: &[&str]) -> Result<Self> {
-        let rules = file.take_rules(&document)?;
         let chain = [children, &[document.name.as_str()]].concat();
         if children.contains(&document.name.as_str()) || chain.len() > LONGEST_CHAIN {
             bail!("policies extend each other in a circle: {}", chain.join(" → "));
@@ -134,6 +135,12 @@ impl Policy {
             })
         };
         let parents = file.extends.strs().map(parent).collect::<Result<_>>()?;
+        Self::over(parents, name, document, file)
+    }
+
+    /// The policy of `file`, which is the parsed `document`, and which extends `parents`.
+    pub(super) fn over(parents: Vec<Self>, name: &str, document: Document, mut file: PolicyFile) -> Result<Self> {
+        let rules = file.take_rules(&document)?;
         let mut policy = Self::extending(name, &file, parents);
         if file.default.is_none() && !rules.is_empty() {
             policy.fallback = policy.fallback.with_rules();

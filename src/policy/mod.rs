@@ -43,8 +43,8 @@ pub struct Policy {
     pub author: Author,
     /// The files that it was read from.
     pub documents: Vec<Document>,
-    /// What the workspace's file would loosen if it were trusted.
-    withheld: Vec<&'static str>,
+    /// How the workspace's layer differs from what its files say.
+    pub workspace: layers::workspace::Standing,
     /// The managed layer as a policy of its own. It is set if the user describes programs or tools, which could hide a
     /// command or a file from a managed rule.
     managed_only: Option<Box<Policy>>,
@@ -67,6 +67,7 @@ impl Policy {
             facts.push(format!("{} {}", rule_set.origin, rule_set.only_restricts()));
         }
         facts.extend(self.documents.iter().map(|document| sha256(&document.text)));
+        facts.extend(self.workspace.kept.iter().cloned());
         sha256(facts.join("\n"))
     }
 

@@ -9,7 +9,7 @@ use crate::model::parts::{Action, Part};
 use crate::model::schema::{DatabasePlace, Severity, Strings};
 
 pub struct RuleSet {
-    /// The name that its rules are listed under: a policy's, or `guard`, `workspace` or `managed`.
+    /// The name that its rules are listed under: a policy's, or `guard`, `workspace`, `workspace, kept` or `managed`.
     pub origin: String,
     pub layer: Layer,
     pub rules: Rules,

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use crate::base::document::Document;
 use crate::manage::examples::{Tally, check_own_rules};
 use crate::manage::store::{self, Changed, Writer};
-use crate::policy::layers::trust;
+use crate::model::site::Site;
+use crate::policy::layers::workspace::Version;
 use crate::policy::{Policy, Rule};
 use crate::settings;
 
@@ -58,10 +59,6 @@ impl Draft {
         if self.details.is_empty() {
             return Ok(Changed { policy: self.base, notices: self.notices });
         }
-        if trust::covers(&self.path) {
-            self.notices
-                .push(format!("`{name}` has changed, so it only tightens until you run `vetsh policy trust` again."));
-        }
         store::save(&mut self.writer, &self.path, &self.text)?;
         self.writer.log(name, self.action, &self.details.join("; "));
         if name != base {
@@ -75,6 +72,7 @@ impl Draft {
             self.notices.insert(0, notice);
         }
         self.writer.commit()?;
+        self.notices.extend(workspace_notice(&self.path));
         let mut examples = Tally::default();
         check_own_rules(&self.policy, &mut examples);
         self.notices
@@ -99,6 +97,16 @@ fn over_built_in(base: &str) -> Result<(String, PathBuf, String)> {
     let vacant = names.into_iter().find_map(|name| Some((store::vacant(&name).ok()?, name)));
     let (path, name) = vacant.context("cannot find a free name for a new policy")?;
     Ok((name, path, store::blank(Some(&format!("{base}, with my own rules")), None, &[base.into()])?))
+}
+
+/// If `path` is a file of a workspace's policy: what of it now needs the user's trust or acceptance.
+fn workspace_notice(path: &Path) -> Option<String> {
+    let path = path.canonicalize().ok()?;
+    let site = Site::at(path.parent()?).ok()?;
+    let version = Version::on_disk(site.workspace.as_ref()?).ok()??;
+    let name = path.strip_prefix(site.workspace.as_ref()?).ok()?.to_str()?;
+    let policy = Policy::load(&store::active().ok()?, &site).ok().filter(|_| version.files.contains_key(name))?;
+    policy.workspace.notice()
 }
 
 fn resolved(path: &Path, text: &str) -> Result<Policy> {

@@ -2,12 +2,20 @@
 
 use std::path::Path;
 
-use super::{Disk, Links, resolve};
+use super::{Disk, Links, Site, resolve};
 
 /// A file in git's folder that holds one path is far shorter than this.
 const LONGEST_POINTER: usize = 8 << 10;
 /// How the folders of bare repositories are named.
 const BARE_ENDINGS: [&str; 2] = [".git", "/.bare"];
+
+impl Site {
+    /// Whether the folder `root` is the main checkout or a linked worktree of this site's project.
+    pub fn shares_project_with(&self, root: &str) -> bool {
+        let is_of = |project| root == project || main_checkout_of(root, self.disk()).as_deref() == Some(project);
+        self.workspace.as_deref() == Some(root) || self.project().is_some_and(is_of)
+    }
+}
 
 /// The root of the repository around `start`, or else `start` itself. The home folder and those above it are never one.
 pub fn root_around(start: &str, home: &str, disk: &dyn Disk) -> Option<String> {

@@ -130,7 +130,7 @@ impl Check {
             if let Some(profile) = profile {
                 profile.print(&mut io::stdout())?;
             }
-            policy.trust_notice().inspect(|notice| eprintln!("vetsh: {notice}"));
+            policy.workspace.notice().inspect(|notice| eprintln!("vetsh: {notice}"));
         }
         Ok(ExitCode::from(match verdict.decision() {
             Decision::Allow => 0,

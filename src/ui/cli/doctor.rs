@@ -20,6 +20,7 @@ use crate::base::display::one_line;
 use crate::model::decision::Decision;
 use crate::model::site::Site;
 use crate::policy::Policy;
+use crate::policy::layers::workspace::Fault;
 use crate::redaction::redact;
 use crate::settings::Settings;
 use crate::ui::style_of;
@@ -36,7 +37,8 @@ type Visits = HashMap<(String, &'static str), Timestamp>;
 
 pub fn run() -> Result<ExitCode> {
     let (scopes, visits) = (Scope::all()?, visits());
-    let mut own_findings = vec![policy(), undo_store()];
+    let mut own_findings = policy();
+    own_findings.push(undo_store());
     // `policy` has reported settings that do not load.
     if let Err(error) = audit::check_writable(&Settings::load().unwrap_or_default().log) {
         let fix = "Make room or mend its permissions, or point XDG_STATE_HOME elsewhere";
@@ -79,12 +81,22 @@ pub fn run() -> Result<ExitCode> {
     })
 }
 
-fn policy() -> Finding {
+fn policy() -> Vec<Finding> {
     let load = || Policy::load(&Settings::load()?.policy_name(None)?, &Site::at(&env::current_dir()?)?);
-    match load() {
-        Ok(policy) => Finding::Fine(format!("the policy {} loads", policy.name)),
-        Err(error) => Finding::Problem(format!("every call is refused until this is mended: {error:#}")),
-    }
+    let Policy { name, workspace, .. } = match load() {
+        Ok(policy) => policy,
+        Err(error) => return vec![Finding::Problem(format!("every call is refused until this is mended: {error:#}"))],
+    };
+    let fault = match &workspace.fault {
+        Some(Fault::Error(error)) => Some(format!(
+            "the workspace's last good rules count, and nothing runs unasked, until this is mended: {error}"
+        )),
+        _ => workspace.fault_notice(),
+    };
+    let mut findings = vec![Finding::Fine(format!("the policy {name} loads"))];
+    findings.extend(fault.map(Finding::Problem));
+    findings.extend([workspace.trust_notice(), workspace.kept_notice()].into_iter().flatten().map(Finding::Note));
+    findings
 }
 
 fn undo_store() -> Finding {

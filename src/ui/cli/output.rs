@@ -54,7 +54,7 @@ pub fn print_rows(policy: &Policy, rows: &[RuleRow]) -> Result<()> {
     if policy.fallback != policy.fallback.with_rules() {
         writeln!(out, "The default is {}, under which only managed rules count.", policy.fallback.name())?;
     }
-    Ok(policy.trust_notice().iter().try_for_each(|notice| writeln!(out, "{notice}"))?)
+    Ok(policy.workspace.notice().iter().try_for_each(|notice| writeln!(out, "{notice}"))?)
 }
 
 fn cells(row: &RuleRow) -> [String; 3] {

@@ -107,13 +107,16 @@ enum Action {
         #[arg(long, short)]
         yes: bool,
     },
-    /// Let this workspace's .vetsh.toml loosen your policy, until the file changes
+    /// Let this workspace's .vetsh.toml loosen your policy, until it or a file that it extends changes
     #[command(after_help = "Example:\n  cat .vetsh.toml\n  vetsh policy trust")]
     Trust {
         /// Take the trust back
         #[arg(long)]
         revoke: bool,
     },
+    /// Accept that rules are gone from this workspace's .vetsh.toml. Until then they stay in force
+    #[command(after_help = "Example:\n  git log -p .vetsh.toml\n  vetsh policy accept")]
+    Accept,
     Import(super::import::Import),
 }
 
@@ -138,6 +141,7 @@ impl Policies {
             Action::Reset { yes } => reset(yes),
             Action::Trust { revoke: true } => trust::revoke(&Site::at(Path::new("."))?),
             Action::Trust { revoke: false } => trust_workspace(),
+            Action::Accept => trust::accept(&Site::at(Path::new("."))?),
         };
         print_notices(&changed?)
     }
@@ -198,10 +202,15 @@ fn reset(is_confirmed: bool) -> Result<Changed> {
 }
 
 fn trust_workspace() -> Result<Changed> {
-    let (changed, text) = trust::grant(&Site::at(Path::new("."))?)?;
+    let (changed, files) = trust::grant(&Site::at(Path::new("."))?)?;
     let mut out = anstream::stdout();
-    for line in text.trim_start_matches('\u{feff}').lines() {
-        writeln!(out, "{DIM}│{DIM:#} {}", escaped(&redact(line)))?;
+    for (name, text) in &files {
+        if files.len() > 1 {
+            writeln!(out, "{BOLD}{}{BOLD:#}", one_line(name))?;
+        }
+        for line in text.trim_start_matches('\u{feff}').lines() {
+            writeln!(out, "{DIM}│{DIM:#} {}", escaped(&redact(line)))?;
+        }
     }
     Ok(changed)
 }

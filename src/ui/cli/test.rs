@@ -43,7 +43,7 @@ impl Test {
             None => Policy::load(&store::active()?, &Site::at(Path::new("."))?)?,
         };
         let mut tally = Tally { warnings: lint::warnings(&policy), ..Tally::default() };
-        tally.warnings.extend(policy.trust_notice());
+        tally.warnings.extend(policy.workspace.notice());
         examples::check_own_rules(&policy, &mut tally);
         if self.built_in {
             examples::check_built_in_rules(&policy, &mut tally);
