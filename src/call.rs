@@ -31,6 +31,8 @@ pub struct Caller {
     pub agent: Option<String>,
     /// Without one, nothing can be approved for a session.
     pub session: Option<String>,
+    /// What the model says that its command is for. Nothing checks it.
+    pub description: Option<String>,
     pub mode: Mode,
     /// When to stop waiting for an answer, somewhat before the agent would.
     pub deadline: Option<Instant>,
@@ -108,7 +110,7 @@ fn add_to_reason(verdict: &mut Verdict, sentence: &str) {
 impl Caller {
     /// An agent of which nothing more is known.
     pub fn new(mode: Mode) -> Self {
-        Self { agent: None, session: None, mode, deadline: None, may_delegate: false, nested: false }
+        Self { agent: None, session: None, description: None, mode, deadline: None, may_delegate: false, nested: false }
     }
 }
 

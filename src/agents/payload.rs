@@ -10,6 +10,9 @@ use crate::base::limits;
 use crate::model::request::{Request, SHELL};
 use crate::model::site::Site;
 
+const ARGUMENTS_POINTERS: [&str; 3] = ["/tool_input", "/toolArgs", "/arguments"];
+const DESCRIPTION_KEYS: [&str; 3] = ["description", "explanation", "justification"];
+
 pub struct Payload(Value);
 
 pub struct ToolCall {
@@ -70,6 +73,12 @@ impl Payload {
             Some(object @ Value::Object(_)) => Ok(object.clone()),
             _ => bail!(lacks(pointer, "arguments")),
         }
+    }
+
+    /// What the model says of its command, wherever an agent's shell tool has a place for that.
+    pub fn description(&self) -> Option<String> {
+        let arguments = ARGUMENTS_POINTERS.iter().find_map(|pointer| self.arguments(pointer).ok())?;
+        DESCRIPTION_KEYS.iter().find_map(|key| arguments.get(key)?.as_str()).map(String::from)
     }
 
     pub fn expect_event(&self, expected: &str) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Questions that nobody has answered yet.
 
+mod listing;
+
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -12,6 +14,8 @@ use super::question::completed;
 use super::store::Store;
 use crate::base::display::one_line;
 use crate::settings::Settings;
+
+pub(super) use listing::Listing;
 
 const PENDING: Store = Store("pending");
 

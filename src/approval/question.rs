@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::binding::Binding;
+use super::git_effects::{self, Push};
 use super::grounds::Setting;
 use super::store::Version;
 use super::{Always, hosts};
 use crate::audit::{Masker, Mode, PartSummary};
+use crate::base::display::shortened;
 use crate::base::hash::sha256;
 use crate::call::{Call, Evaluation};
 use crate::model::analysis::Analysis;
@@ -25,6 +27,7 @@ use crate::redaction::{moved_by_masks, redact, redact_json};
 use crate::undo::Report;
 
 const ID_LENGTH: usize = 10;
+const LONGEST_DESCRIPTION: usize = 300;
 
 /// Its texts are redacted but not escaped.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,6 +47,13 @@ pub struct Question {
     /// The files that it would destroy, by whether they are saved.
     #[serde(default)]
     pub undo: Report,
+    /// The work that git could not bring back afterwards.
+    #[serde(default)]
+    pub discards: Vec<String>,
+    #[serde(default)]
+    pub pushes: Vec<Push>,
+    /// What the agent says that its command is for.
+    pub description: Option<String>,
     pub hosts: BTreeSet<String>,
     /// The files of the programs and scripts that it runs.
     pub programs: BTreeSet<String>,
@@ -90,6 +100,7 @@ impl Question {
         let analysis = &binding.analysis;
         let programs = binding.programs().into_iter().map(|path| path.display().to_string());
         let scripts = binding.scripts().into_iter().map(Text::shown);
+        let description = caller.description.as_deref().map(str::trim).filter(|text| !text.is_empty());
         let mut question = Self {
             version: Version,
             id: String::new(),
@@ -99,6 +110,9 @@ impl Question {
             writes: files(analysis, Access::Write),
             deletes: files(analysis, Access::Delete),
             undo: undo.clone(),
+            discards: git_effects::discards(analysis, site),
+            pushes: git_effects::pushes(analysis, site),
+            description: description.map(|text| shortened(&redact(&masker.without_secrets(text)), LONGEST_DESCRIPTION)),
             hosts: hosts_of(&shown, analysis).into_iter().filter(|host| !masker.finds_secret_in(host)).collect(),
             programs: programs.chain(scripts).map(|path| redact(&path).into()).collect(),
             request: shown,
@@ -130,11 +144,9 @@ impl Question {
         )
     }
 
-    /// The whole command, or another tool's arguments as JSON.
-    pub fn segments(&self) -> Vec<Segment> {
-        let Some(command) = self.request.command() else {
-            return vec![Segment { text: format!("{:#}", self.request.arguments), marked: false }];
-        };
+    /// The whole command.
+    pub(super) fn segments(&self) -> Vec<Segment> {
+        let command = self.request.command().unwrap_or_default();
         let (mut segments, mut from) = (Vec::new(), 0);
         for mark in &self.marks {
             if let (Some(before), Some(marked)) = (command.get(from..mark.start), command.get(mark.clone())) {

@@ -68,7 +68,7 @@ impl Store {
         Ok(self.folder()?.join(format!("{key}.json")))
     }
 
-    fn folder(&self) -> Result<PathBuf> {
+    pub fn folder(&self) -> Result<PathBuf> {
         Ok(folders::state()?.join(self.0))
     }
 }

@@ -39,9 +39,7 @@ impl<'a> Masker<'a> {
     pub fn text(&self, part: &Part) -> String {
         let Action::Run(invocation) = &part.action else { return redact(&part.resolved()).into() };
         let (program, arguments) = invocation.words.split_at_checked(1).unwrap_or_default();
-        let masked = |word: &TextBuf| {
-            self.secrets().iter().fold(word.encoded().to_owned(), |word, secret| word.replace(secret, MASK))
-        };
+        let masked = |word: &TextBuf| self.without_secrets(word.encoded());
         let words = program.iter().map(|name| name.encoded().to_owned()).chain(arguments.iter().map(masked));
         redact(&Text::new(&words.map(|word| quoted(&word)).collect::<Vec<_>>().join(" ")).shown()).into()
     }
@@ -49,6 +47,11 @@ impl<'a> Masker<'a> {
     /// [`Self::text`], if it leaves out anything.
     pub fn masked(&self, part: &Part) -> Option<String> {
         Some(self.text(part)).filter(|text| text.contains(MASK))
+    }
+
+    /// `text` with the request's secrets masked, even where nothing around them gives them away.
+    pub fn without_secrets(&self, text: &str) -> String {
+        self.secrets().iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
     }
 
     /// Whether `text` holds one of the request's secrets.
@@ -73,5 +76,10 @@ fn quoted(word: &str) -> String {
     }
     let name_length = word.find('=').filter(|end| word.find(is_special).is_some_and(|special| *end < special));
     let (name, value) = word.split_at_checked(name_length.map_or(0, |length| length + 1)).unwrap_or(("", word));
+    // `"print('A')"` reads better than `'print('\''A'\'')'`, wherever double quotes keep the text as it is.
+    let changes_in_double_quotes = ["$", "`", "\\\\", "\\\"", "\\\n"].iter().any(|special| value.contains(special));
+    if value.contains('\'') && !changes_in_double_quotes && !value.ends_with('\\') {
+        return format!("{name}\"{}\"", value.replace('"', "\\\""));
+    }
     format!("{name}'{}'", value.replace('\'', r"'\''"))
 }

@@ -133,6 +133,7 @@ fn respond(
     let caller = Caller {
         agent: Some(agent.name.into()),
         session: asked.session,
+        description: asked.request.command().and_then(|_| payload.description()),
         deadline: Some(wait_until),
         may_delegate: asked.can_ask,
         ..Caller::new(Mode::Hook)

@@ -59,7 +59,7 @@ impl Loss {
 
     /// The files that git cannot restore.
     pub fn lost_files(&self) -> impl Iterator<Item = &DestroyedFile> {
-        self.files.iter().filter(|file| file.standing != Standing::Restorable)
+        self.files.iter().filter(|file| file.is_lost())
     }
 
     /// A sentence that names what would be lost, with paths from the folder `base`. `None` if nothing is known to be.
@@ -83,8 +83,15 @@ impl Loss {
     }
 }
 
+impl DestroyedFile {
+    /// Whether git cannot restore it.
+    pub fn is_lost(&self) -> bool {
+        self.standing != Standing::Restorable
+    }
+}
+
 impl Standing {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Repository => "a repository",
             Self::Edited => "edited",

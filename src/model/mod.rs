@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod built_in;
 pub mod decision;
+pub mod edits;
 pub mod loss;
 pub mod parts;
 pub mod reach;

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::built_in;
+use super::edits::Edits;
 use crate::base::display::{one_line, shortened};
 use crate::base::hash::sha256;
 
@@ -66,9 +68,33 @@ impl Request {
 
 /// The request on one line of at most `width` characters, for a list.
 pub fn headline(request: &Request, width: usize) -> String {
-    let text = request.command().map_or_else(|| format!("{} {}", request.tool_name(), request.arguments), String::from);
+    let call = || {
+        let subject = files_named(request).unwrap_or_else(|| request.arguments.to_string());
+        format!("{} {subject}", request.tool_name())
+    };
+    let text = request.command().map_or_else(call, String::from);
     let line = one_line(&text.trim().chars().take(width.saturating_add(1)).collect::<String>());
     shortened(&line, width)
+}
+
+/// `cart.py in /home/dev/shop`, for a tool that is about its files. The name comes first, since a narrow list cuts the end.
+fn files_named(request: &Request) -> Option<String> {
+    let tool = built_in::tool(&request.tool).filter(|tool| request.server.is_none() && tool.default_path.is_none())?;
+    let arguments = request.arguments.as_object()?;
+    let edited = Edits::of(arguments, tool).edits.into_iter().map(|edit| edit.file);
+    let names = tool.write.iter().chain(&*tool.delete).chain(&*tool.read);
+    let mut files: Vec<&str> = edited.chain(names.filter_map(|name| arguments.get(name)?.as_str())).collect();
+    files.retain(|file| !file.is_empty());
+    files.sort_unstable();
+    files.dedup();
+    match files.as_slice() {
+        [] => None,
+        [only] => match only.rsplit_once('/') {
+            Some((folder, name)) if !folder.is_empty() && !name.is_empty() => Some(format!("{name} in {folder}")),
+            _ => Some((*only).into()),
+        },
+        several => Some(Vec::from_iter(several.iter().filter_map(|file| file.rsplit('/').next())).join(", ")),
+    }
 }
 
 #[cfg(test)]
@@ -80,6 +106,19 @@ mod tests {
         let arguments = json!({"path": "approved.txt", "content": "bounded change\n"});
         let request = Request { arguments, server: None, tool: "write_file".into() };
         assert_eq!(request.fingerprint(), "409c0bff30449ec3e225536165609cd28bd31d1cacb9312ad6f07cedfeb2adef");
+    }
+
+    #[test]
+    fn a_headline_begins_with_the_tool_and_the_file() {
+        let patch = "*** Begin Patch\n*** Update File: src/a.py\n-x\n*** Delete File: b.py";
+        for (tool, arguments, expected) in [
+            ("Write", json!({"content": "text", "file_path": "/shop/src/cart.py"}), "Write cart.py in /shop/src"),
+            ("Read", json!({"file_path": ".env"}), "Read .env"),
+            ("apply_patch", json!({ "command": patch }), "apply_patch b.py, a.py"),
+            ("Grep", json!({"path": "src", "pattern": "x"}), r#"Grep {"path":"src","pattern":"x"}"#),
+        ] {
+            assert_eq!(headline(&Request { arguments, server: None, tool: tool.into() }, 80), expected);
+        }
     }
 
     #[test]

@@ -11,6 +11,9 @@ use crate::common::{Run, Running, eventually};
 
 pub const TAB: &str = "\u{e004}";
 pub const ENTER: &str = "\u{e007}";
+pub const DESKTOP: (u32, u32) = (1200, 800);
+pub const PHONE: (u32, u32) = (390, 720);
+pub const WIDTHS: [(u32, u32); 2] = [DESKTOP, PHONE];
 const ELEMENT_KEY: &str = "element-6066-11e4-a52e-4f735466cecf";
 const OFFLINE_FLAGS: [&str; 9] = [
     "--headless",
@@ -59,6 +62,34 @@ impl Browser {
 
     pub fn open(&self, url: &str) {
         self.post("/url", &json!({"url": url})).unwrap();
+    }
+
+    pub fn reload(&self) {
+        self.post("/refresh", &json!({})).unwrap();
+    }
+
+    /// Gives the page a window of this size, such as one of [`WIDTHS`].
+    pub fn resize(&self, (width, height): (u32, u32)) {
+        let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 1.5, "mobile": false});
+        self.command("Emulation.setDeviceMetricsOverride", &metrics);
+    }
+
+    /// Sends a command of the DevTools protocol.
+    pub fn command(&self, name: &str, parameters: &Value) -> Value {
+        self.post("/goog/cdp/execute", &json!({"cmd": name, "params": parameters})).unwrap()
+    }
+
+    /// Fails if the page scrolls sideways. With `VETSH_SCREENSHOTS` set to a folder, it also saves a picture there.
+    #[track_caller]
+    pub fn fits(&self, name: &str) {
+        let width = self.evaluate("innerWidth");
+        if let Some(folder) = std::env::var_os("VETSH_SCREENSHOTS") {
+            let picture = self.command("Page.captureScreenshot", &json!({}));
+            let file =
+                std::fs::File::create(std::path::Path::new(&folder).join(format!("{name}-{width}.png"))).unwrap();
+            Command::new("base64").arg("-d").stdout(file).ran_with_input(picture["data"].as_str().unwrap()).exits(0);
+        }
+        assert!(self.evaluate("document.documentElement.scrollWidth").as_u64() <= width.as_u64(), "{name} at {width}");
     }
 
     pub fn evaluate(&self, expression: &str) -> Value {

@@ -7,5 +7,6 @@ mod browser;
 #[path = "../common/mod.rs"]
 mod common;
 mod history;
+mod link;
 mod policies;
 mod server;

@@ -1,5 +1,7 @@
 //! The branches that a git command would change.
 
+use std::collections::BTreeMap;
+
 use super::command::GitCommand;
 use super::push;
 use crate::model::parts::Invocation;
@@ -17,6 +19,9 @@ pub struct Branches {
     pub is_open: bool,
     /// It also changes refs that are no branches, such as tags.
     pub has_other_refs: bool,
+    /// For a push, the remote, and the local revision that each changed branch gets. An empty one deletes the branch.
+    pub remote: Option<String>,
+    pub sources: BTreeMap<String, String>,
 }
 
 impl Branches {
@@ -56,9 +61,11 @@ impl Branches {
             let mut found = Self::default();
             found.add_on(git, head.as_ref(), repository);
             if position == 0 {
-                self.changed.extend(found.changed)
+                self.changed.extend(found.changed);
+                self.sources.extend(found.sources);
+                self.remote = found.remote;
             } else {
-                self.possible.extend(found.changed)
+                self.possible.extend(found.changed);
             }
             self.is_every |= found.is_every;
             self.is_open |= found.is_open;

@@ -10,6 +10,7 @@ mod discard;
 mod discarded;
 mod other_parts;
 mod push;
+mod pushed;
 mod rebuilt;
 mod stashed;
 mod switches;
@@ -17,6 +18,7 @@ mod switches;
 use std::rc::Rc;
 
 pub use branches::Branches;
+pub use pushed::{Pushed, Update};
 pub use rebuilt::{Rebuilt, globs};
 
 use crate::model::loss::{Loss, Standing};

@@ -29,6 +29,7 @@ struct Push<'a> {
 
 impl Push<'_> {
     fn add(&mut self) -> Option<()> {
+        self.branches.remote = self.remote();
         if self.git.has("--mirror") {
             self.branches.is_every = true;
             return Some(());
@@ -63,15 +64,16 @@ impl Push<'_> {
         if self.repository.is_some() && !["HEAD", "@"].contains(&refspec.trim_start_matches('+')) {
             let configured = self.values(&format!("remote.{}.push", self.remote()?))?;
             if let Some(destination) = configured.iter().find_map(|refspec| mapped(refspec, &source)) {
-                self.branches.add_ref(Text::new(&destination), self.head);
+                self.send(&source, &destination);
                 return Some(());
             }
             if let Some(upstream) = self.upstream_of(&source).filter(|_| self.follows_upstream()) {
-                self.branches.add_ref(Text::new(&upstream), self.head);
+                self.send(&source, &upstream);
                 return Some(());
             }
         }
         self.branches.add(Some(&source));
+        self.branches.sources.insert(source.clone(), source);
         Some(())
     }
 
@@ -80,8 +82,8 @@ impl Push<'_> {
         if refspec == ":" {
             return self.add_refspec("refs/heads/*");
         } else if !refspec.contains('*') {
-            let destination = refspec.rsplit_once(':').map_or(refspec, |(_, destination)| destination);
-            self.branches.add_ref(Text::new(destination), self.head);
+            let (source, destination) = refspec.rsplit_once(':').unwrap_or((refspec, refspec));
+            self.send(source, destination);
             return Some(());
         } else if refspec.starts_with("refs/tags/") && !refspec.contains(":refs/heads/") {
             self.branches.has_other_refs = true;
@@ -89,8 +91,10 @@ impl Push<'_> {
         }
         // With `--prune`, the branches that only the remote has are deleted.
         self.branches.is_open |= self.git.has("--prune") || !refspec.starts_with("refs/heads/");
-        for destination in self.repository?.branches()?.iter().filter_map(|branch| mapped(refspec, branch)) {
-            self.branches.add_ref(Text::new(&destination), self.head);
+        for branch in self.repository?.branches()? {
+            if let Some(destination) = mapped(refspec, &branch) {
+                self.send(&branch, &destination);
+            }
         }
         Some(())
     }
@@ -115,16 +119,28 @@ impl Push<'_> {
         let upstream = self.upstream_of(current);
         if self.follows_upstream() {
             // A branch that this request makes gets its upstream only then.
-            self.branches.add_ref(Text::new(&upstream?), self.head);
+            self.send(current, &upstream?);
             return Some(());
         }
         self.branches.add(Some(current));
+        self.branches.sources.insert(current.clone(), current.clone());
         // Git refuses this if the names differ, and advises `HEAD:upstream`. The rule's reason is the better advice.
         let is_own_remote = self.value(&format!("branch.{current}.remote")) == Some(remote);
         if let Some(upstream) = upstream.filter(|_| mode == "simple" && is_own_remote) {
-            self.branches.add_ref(Text::new(&upstream), self.head);
+            if upstream.strip_prefix("refs/heads/") != Some(current) {
+                self.send(current, &upstream);
+            }
         }
         Some(())
+    }
+
+    /// Adds the branch that the ref `destination` names, if it names one, and notes what it gets.
+    fn send(&mut self, source: &str, destination: &str) {
+        let count = self.branches.changed.len();
+        self.branches.add_ref(Text::new(destination), self.head);
+        if let Some(branch) = self.branches.changed.get(count) {
+            self.branches.sources.insert(branch.clone(), source.into());
+        }
     }
 
     fn remote(&self) -> Option<String> {

@@ -156,6 +156,11 @@ pub struct ToolDescription {
     pub write: Strings,
     pub delete: Strings,
     pub patch: Strings,
+    /// The text that an edit replaces, and the text that it puts in. They only serve to show the edit as a diff.
+    pub old_text: Strings,
+    pub new_text: Strings,
+    /// All that the file holds afterwards.
+    pub whole_text: Strings,
     pub shell: Strings,
     /// The agent has it beside its shell, so a rule that names it is not about every command.
     pub beside_shell: bool,

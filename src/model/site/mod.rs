@@ -29,7 +29,7 @@ pub use dialect::Dialect;
 pub use disk::{Disk, FileKind, FolderEntry, Link, RealDisk};
 pub use folding::{folded, without_volume};
 pub use glob::Glob;
-pub use repository::{Committed, Head, Pathspecs, Repository, TrackedFile};
+pub use repository::{Commits, Committed, Head, Pathspecs, Repository, TrackedFile};
 pub use resolve::{Links, is_within, lexical, resolve};
 pub use sketch::Sketch;
 

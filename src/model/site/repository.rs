@@ -38,6 +38,9 @@ pub trait Repository {
     /// How many commits no ref would reach if the current branch moved to `revision`, or if nothing kept `HEAD`.
     fn commits_left_behind(&self, revision: Option<&str>) -> Option<usize>;
 
+    /// The commits that `tip` has and `excluded` lacks. `excluded` may be a glob of refs, such as `refs/remotes/origin/*`.
+    fn commits(&self, tip: &str, excluded: &str) -> Option<Commits>;
+
     /// The subject of each stash, the newest first.
     fn stashes(&self) -> Option<Vec<String>>;
 
@@ -70,6 +73,13 @@ pub struct TrackedFile {
     pub is_submodule: bool,
     /// The last commit has it and the index does not, as after `git rm --cached`.
     pub is_removed: bool,
+}
+
+#[derive(Default)]
+pub struct Commits {
+    pub count: usize,
+    /// The short id and the subject of the first few.
+    pub newest: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -12,7 +12,7 @@ pub fn compare(globs: &[String], invocation: &Invocation, is_broad: bool, site: 
     if globs.is_empty() {
         return Match::Yes;
     }
-    let Branches { changed, possible, is_every, is_open, has_other_refs } = Branches::of(invocation, site);
+    let Branches { changed, possible, is_every, is_open, has_other_refs, .. } = Branches::of(invocation, site);
     let matches = |name: &String| globs.iter().any(|glob| fits(glob, name, is_broad));
     if !is_broad {
         return Match::from(

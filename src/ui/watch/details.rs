@@ -1,24 +1,33 @@
 //! What is shown of a request, the same in the terminal interface and in plain lines. All of it is escaped.
 
+use std::slice;
+
 use jiff::{SignedDuration, Timestamp};
 
-use crate::approval::{Card, Question, Segment};
+use crate::approval::preview::Block;
+use crate::approval::{Card, Question};
+use crate::audit::PartSummary;
 use crate::base::display::{escaped, one_line};
 use crate::manage::store;
 
-/// The whole command, line by line.
-pub fn command_lines(card: &Card) -> Vec<Vec<Segment>> {
-    let (mut lines, mut line) = (Vec::new(), Vec::new());
-    for segment in &card.segments {
-        for (index, text) in escaped(&segment.text).split('\n').enumerate() {
-            if index > 0 {
-                lines.push(std::mem::take(&mut line));
-            }
-            line.push(Segment { text: text.replace('\t', "    "), marked: segment.marked });
+/// The card's preview, with every text fit for a terminal.
+pub fn blocks(card: &Card) -> Vec<Block> {
+    let mut blocks = card.preview().to_vec();
+    for block in &mut blocks {
+        for heading in [&mut block.title, &mut block.note].into_iter().flatten() {
+            *heading = one_line(heading);
+        }
+        for segment in block.lines.iter_mut().flat_map(|line| &mut line.segments) {
+            segment.text = escaped(&segment.text).replace('\t', "    ");
         }
     }
-    lines.push(line);
-    lines
+    blocks
+}
+
+/// `Write cart.py (new file)`.
+pub fn heading(block: &Block) -> Option<String> {
+    let note = block.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+    Some(format!("{}{note}", block.title.as_ref()?))
 }
 
 /// A labelled line about a request.
@@ -30,47 +39,52 @@ pub struct Fact {
 }
 
 pub fn facts(question: &Question) -> Vec<Fact> {
-    let arguments = Some(question.request.args()).filter(|arguments| !arguments.is_empty());
-    let parts = question.parts.iter().map(|part| match &part.reason {
-        Some(reason) if part.reason != question.reason => {
-            format!("{} {} ({}: {reason})", part.kind, part.text, part.rule)
+    let mut facts = Vec::new();
+    let mut add = |label, weighty, texts: &[String]| {
+        facts.extend(texts.iter().map(|text| Fact { label, text: one_line(text), weighty }));
+    };
+    let arguments =
+        Some(question.request.args()).filter(|arguments| question.request.is_shell() && !arguments.is_empty());
+    add("Arguments", true, arguments.map(|arguments| format!("{arguments:?}")).as_slice());
+    add("Decide", true, &Vec::from_iter(question.parts.iter().map(|part| part_line(part, question))));
+    for push in &question.pushes {
+        add("Pushes to", true, slice::from_ref(&push.remote));
+        for pushed in &push.branches {
+            add("Branch", true, slice::from_ref(&pushed.branch));
+            add("Commits", true, &pushed.commits);
+            add("Drops", true, &pushed.drops);
         }
-        _ => format!("{} {}", part.kind, part.text),
-    });
-    let mode = question.mode.name();
+    }
+    add("Discards", true, &question.discards);
+    add("Writes", true, &Vec::from_iter(question.writes.iter().cloned()));
+    add("Deletes", true, &Vec::from_iter(question.deletes.iter().cloned()));
+    add("Not saved", true, question.undo.unsaved.listed().map(|files| format!("lost for good: {files}")).as_slice());
+    add("Saved", false, question.undo.saved.listed().map(|files| format!("for `vetsh undo`: {files}")).as_slice());
+    add("Hosts", true, &Vec::from_iter(question.hosts.iter().cloned()));
+    add("Agent says", false, question.description.as_ref().map(|text| format!("“{text}”")).as_slice());
+    add("Programs", false, question.programs.iter().cloned().reduce(|all, text| all + ", " + &text).as_slice());
+    add("Directory", false, slice::from_ref(&question.cwd));
     let session = question.session.as_ref().map(|session| format!(", session {session}")).unwrap_or_default();
-    let rows: [(&str, bool, Vec<String>); 14] = [
-        ("Tool", false, (!question.request.is_shell()).then(|| question.request.tool_name()).into_iter().collect()),
-        ("Arguments", true, arguments.map(|arguments| format!("{arguments:?}")).into_iter().collect()),
-        ("Decide", true, parts.collect()),
-        ("Writes", true, question.writes.iter().cloned().collect()),
-        ("Deletes", true, question.deletes.iter().cloned().collect()),
-        (
-            "Not saved",
-            true,
-            Vec::from_iter(question.undo.unsaved.listed().map(|files| format!("lost for good: {files}"))),
-        ),
-        (
-            "Saved",
-            false,
-            Vec::from_iter(question.undo.saved.listed().map(|files| format!("for `vetsh undo`: {files}"))),
-        ),
-        ("Hosts", true, question.hosts.iter().cloned().collect()),
-        ("Programs", false, joined(question.programs.iter())),
-        ("Directory", false, vec![question.cwd.clone()]),
-        ("Agent", false, vec![format!("{} ({mode}{session})", agent(question))]),
-        ("Rule", false, vec![format!("{} (policy {})", question.rule, question.policy)]),
-        ("Reason", false, question.reason.iter().cloned().collect()),
-        ("Request", false, vec![question.id.clone()]),
-    ];
-    let facts = rows.into_iter().flat_map(|(label, weighty, texts)| {
-        texts.into_iter().map(move |text| Fact { label, text: one_line(&text), weighty })
-    });
-    facts.collect()
+    add("Agent", false, &[format!("{} ({}{session})", agent(question), question.mode.name())]);
+    add("Rule", false, &[format!("{} (policy {})", question.rule, question.policy)]);
+    add("Reason", false, question.reason.as_slice());
+    add("Request", false, slice::from_ref(&question.id));
+    facts
 }
 
-fn joined<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<String> {
-    texts.cloned().reduce(|all, text| all + ", " + &text).into_iter().collect()
+fn part_line(part: &PartSummary, question: &Question) -> String {
+    let text = without_repeated_lines(&part.text, question).unwrap_or_else(|| part.text.clone());
+    match &part.reason {
+        Some(reason) if part.reason != question.reason => format!("{} {text} ({}: {reason})", part.kind, part.rule),
+        _ => format!("{} {text}", part.kind),
+    }
+}
+
+/// The inner lines of a script such as `python3 -c '…'` are left out if the command shows those very lines.
+fn without_repeated_lines(text: &str, question: &Question) -> Option<String> {
+    let (first, rest) = text.split_once('\n')?;
+    let (inner, last) = rest.rsplit_once('\n')?;
+    question.request.command()?.contains(inner).then(|| format!("{first} … {last}"))
 }
 
 /// The line above the rules that "always" would save.

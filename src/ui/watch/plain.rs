@@ -1,5 +1,6 @@
 //! Asking line by line, for screen readers, simple terminals and `vetsh approve`.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::thread::sleep;
@@ -30,10 +31,10 @@ pub enum Choice {
 /// Asks about each request in turn, until the input ends.
 pub fn watch(queue: &Queue) -> Result<()> {
     say("Watching for requests. Control-D ends.\n")?;
-    let mut skipped = Vec::new();
+    let mut skipped = HashSet::new();
     loop {
         let identity = |card: &Card| (card.id.clone(), card.question.asked);
-        let next = || queue.cards().into_iter().find(|card| !skipped.contains(&identity(card)));
+        let next = || queue.cards().iter().find(|card| !skipped.contains(&identity(card))).cloned();
         let Some(card) = next() else {
             match read_line(&|| next().is_none())? {
                 Err(Choice::Quit) => return Ok(()),
@@ -54,7 +55,7 @@ pub fn watch(queue: &Queue) -> Result<()> {
                 let receipt = queue.answer(&card.id, &card.question.fingerprint, &answer);
                 say(&(one_line(&receipt.unwrap_or_else(|error| unanswered(&error))) + "\n"))?;
             }
-            Choice::Skip => skipped.push(identity(&card)),
+            Choice::Skip => _ = skipped.insert(identity(&card)),
             Choice::Gone if is_there() => say("\nThat stays pending, since an agent waits for this one.\n")?,
             Choice::Gone => say("\nThat request was answered elsewhere, or has changed or gone.\n")?,
             Choice::Quit => return Ok(()),
@@ -67,14 +68,17 @@ pub fn show(card: &Card) -> io::Result<()> {
     let state = if card.live { "Waiting request" } else { "Pending request" };
     let mut text =
         format!("{bold}{state} from {}, {}{bold:#}\n", details::agent(&card.question), details::timing(card));
-    for line in details::command_lines(card) {
-        // The bar keeps a line of the command from posing as one of ours.
-        text += "  | ";
-        for segment in line {
-            let style = if segment.marked { mark } else { Style::new() };
-            text += &format!("{style}{}{style:#}", segment.text);
+    for block in details::blocks(card) {
+        text.extend(details::heading(&block).map(|heading| format!("  {bold}{heading}{bold:#}\n")));
+        for line in block.lines {
+            // The bar keeps a line of the request from posing as one of ours.
+            text += &format!("  | {}", line.kind.sign());
+            for segment in line.segments {
+                let style = if segment.marked { mark } else { Style::new() };
+                text += &format!("{style}{}{style:#}", segment.text);
+            }
+            text += "\n";
         }
-        text += "\n";
     }
     for fact in details::facts(&card.question) {
         text += &format!("  {:<10} {}\n", format!("{}:", fact.label), fact.text);

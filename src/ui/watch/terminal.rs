@@ -12,7 +12,7 @@ use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyEventKind};
 use ratatui::crossterm::execute;
 
-use super::Invitation;
+use super::{Invitation, details};
 use crate::approval::Queue;
 use state::{Action, State};
 
@@ -31,13 +31,21 @@ pub fn watch(queue: &Queue, banner: &str, invitation: Option<Invitation>) -> Res
 }
 
 fn run(terminal: &mut DefaultTerminal, queue: &Queue, banner: &str, mut state: State) -> Result<()> {
+    let mut drawn = None;
     loop {
+        let revision = queue.revision();
         if state.refresh(queue.cards(), Instant::now()) {
             io::stdout().write_all(b"\x07")?;
         }
-        terminal.draw(|frame| screen::draw(frame, &mut state, banner))?;
+        // Without a key, only these change the screen.
+        let looks = Some((revision, state.is_armed(), clocks(&state)));
+        if drawn != looks {
+            terminal.draw(|frame| screen::draw(frame, &mut state, banner))?;
+            drawn = looks;
+        }
         let mut patience = REFRESH;
         while event::poll(std::mem::take(&mut patience))? {
+            drawn = None;
             match event::read()? {
                 Event::Key(key) if key.kind == KeyEventKind::Press => match state.press(key, Instant::now()) {
                     Some(Action::Quit) => return Ok(()),
@@ -52,4 +60,10 @@ fn run(terminal: &mut DefaultTerminal, queue: &Queue, banner: &str, mut state: S
             }
         }
     }
+}
+
+/// The times that the screen may show: those of the rows around the chosen one.
+fn clocks(state: &State) -> Vec<String> {
+    let first = state.place().unwrap_or(0).saturating_sub(screen::MOST_QUEUE_ROWS);
+    state.cards.iter().skip(first).take(2 * screen::MOST_QUEUE_ROWS).map(details::timing).collect()
 }

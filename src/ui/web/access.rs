@@ -35,7 +35,11 @@ impl Access {
 
     /// A browser sends a link's fragment to no server or proxy.
     pub fn link(&self) -> String {
-        format!("{}/#{}", self.origins.first().map(Origin::url).unwrap_or_default(), self.secret)
+        format!("{}/#{}", self.url(), self.secret)
+    }
+
+    pub fn url(&self) -> String {
+        self.origins.first().map(Origin::url).unwrap_or_default()
     }
 
     /// Another site can point its own name at this machine, and would then count as the page's origin.

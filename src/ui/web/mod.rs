@@ -5,7 +5,7 @@ mod assets;
 mod routes;
 mod server;
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener};
 
 use anyhow::{Context, Result};
 use qrcode::render::unicode::Dense1x2;
@@ -13,22 +13,21 @@ use qrcode::{EcLevel, QrCode};
 
 use super::watch::Invitation;
 use crate::approval::Queue;
+use crate::approval::page::{Announcement, USUAL_ADDRESS};
 use crate::settings::WebSettings;
 use access::Access;
 use routes::Routes;
-
-/// Browsers remember the permission to notify by port, so the same one is tried first.
-const USUAL_PORT: u16 = 7477;
 
 /// Serves the page until the process ends, and returns the way to it.
 pub fn serve(queue: &Queue, settings: &WebSettings) -> Result<Invitation> {
     let listener = match settings.listen {
         Some(address) => TcpListener::bind(address).with_context(|| format!("cannot listen at {address}"))?,
-        None => TcpListener::bind([USUAL_PORT, 0].map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port))).as_slice())
+        None => TcpListener::bind([USUAL_ADDRESS, SocketAddr::new(USUAL_ADDRESS.ip(), 0)].as_slice())
             .context("cannot listen on loopback")?,
     };
     let address = listener.local_addr()?;
     let access = Access::new(address, settings.url.as_deref())?;
+    std::mem::forget(Announcement::of(&access.url())?);
     let link = access.link();
     let invitation = Invitation { code: qr_code(&link)?, note: note(address, settings), link };
     server::start(listener, access, Routes::new(queue.clone()))?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fast_glob::glob_match;
 
-use super::{Head, Pathspecs, Repository, TrackedFile};
+use super::{Commits, Head, Pathspecs, Repository, TrackedFile};
 use crate::base::wildcard;
 use crate::model::site::{DESCRIBED_WORKSPACE, Disk, FileKind, is_within, lexical};
 
@@ -122,6 +122,10 @@ impl Repository for DescribedRepository<'_> {
 
     fn commits_left_behind(&self, revision: Option<&str>) -> Option<usize> {
         revision.is_none_or(|name| self.has_commit(name)).then_some(0)
+    }
+
+    fn commits(&self, tip: &str, _: &str) -> Option<Commits> {
+        self.has_commit(tip).then(Commits::default)
     }
 
     fn stashes(&self) -> Option<Vec<String>> {

@@ -5,7 +5,7 @@
 use std::cell::OnceCell;
 
 use super::process::{Git, Running};
-use super::{Head, Pathspecs, Repository, TrackedFile};
+use super::{Commits, Head, Pathspecs, Repository, TrackedFile};
 use crate::model::site::{Disk, FileKind, Link, RealDisk, Site, lexical};
 
 const SUBMODULE_MODE: &str = "160000";
@@ -202,6 +202,16 @@ impl Repository for RealRepository {
         }
         arguments.extend(["--branches", "--"]);
         self.ask(&arguments)?.trim().parse().ok()
+    }
+
+    fn commits(&self, tip: &str, excluded: &str) -> Option<Commits> {
+        let excluded =
+            if excluded.contains('*') { format!("--glob={excluded}") } else { without_dash(excluded)?.into() };
+        let range = [without_dash(tip)?, "--not", &excluded, "--"];
+        let count = self.ask(&[&["rev-list", "--count"][..], &range].concat())?.trim().parse().ok()?;
+        let listing = self.ask(&[&["rev-list", "--max-count=10", "--format=%h %s"][..], &range].concat())?;
+        // Each follows a line with the commit's whole id.
+        Some(Commits { count, newest: listing.lines().skip(1).step_by(2).map(String::from).collect() })
     }
 
     fn stashes(&self) -> Option<Vec<String>> {

@@ -17,7 +17,7 @@ use crate::base::display::one_line;
 use crate::model::request::headline;
 use crate::ui::watch::{Invitation, details};
 
-const MOST_QUEUE_ROWS: usize = 6;
+pub const MOST_QUEUE_ROWS: usize = 6;
 /// In fewer columns the labels push a request's text off the screen.
 const NARROWEST: usize = text::LABEL_WIDTH + 2;
 
@@ -54,7 +54,7 @@ fn rows(count: usize) -> ratatui::layout::Constraint {
 }
 
 fn draw_header(frame: &mut Frame, state: &State, area: Rect) {
-    let waiting = state.cards.iter().filter(|card| card.live).count();
+    let waiting = state.cards.iter().take_while(|card| card.live).count();
     let counts =
         [(waiting, "waiting", Style::new().yellow().bold()), (state.cards.len() - waiting, "pending", Style::new())];
     let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
@@ -88,9 +88,12 @@ fn draw_queue(frame: &mut Frame, state: &State, area: Rect) {
             [details::agent(&card.question).into(), headline.into(), Line::from(details::timing(card)).right_aligned()];
         Row::new::<[Line; 3]>(cells).style(if card.live { Style::new() } else { Style::new().dim() })
     };
-    let table = Table::new(state.cards.iter().map(row), [Length(10), Fill(1), Length(18)]);
+    // Only the rows that fit are made, since thousands may be pending.
+    let (place, height) = (state.place(), usize::from(area.height));
+    let first = place.map_or(0, |place| (place + 1).saturating_sub(height.max(1)));
+    let table = Table::new(state.cards.iter().skip(first).take(height).map(row), [Length(10), Fill(1), Length(18)]);
     let table = table.highlight_symbol("▸ ").row_highlight_style(Style::new().bold());
-    frame.render_stateful_widget(table, area, &mut TableState::new().with_selected(state.place()));
+    frame.render_stateful_widget(table, area, &mut TableState::new().with_selected(place.map(|place| place - first)));
 }
 
 fn draw_request(frame: &mut Frame, State { shown, step, scroll, .. }: &mut State, area: Rect) {

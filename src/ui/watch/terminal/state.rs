@@ -1,5 +1,7 @@
 //! What the interface shows, and what each key does to it.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -12,7 +14,7 @@ use crate::ui::watch::{Invitation, SETTLING};
 
 #[derive(Default)]
 pub struct State {
-    pub cards: Vec<Card>,
+    pub cards: Arc<[Card]>,
     /// The request on the screen.
     pub shown: Option<Card>,
     pub step: Step,
@@ -63,15 +65,23 @@ fn is_same(one: &Card, other: &Card) -> bool {
     one.id == other.id && one.question.asked == other.question.asked
 }
 
+fn first_arrival<'a>(known: &Arc<[Card]>, cards: &'a Arc<[Card]>) -> Option<&'a Card> {
+    if Arc::ptr_eq(known, cards) {
+        return None;
+    }
+    let known: HashSet<_> = known.iter().map(|card| (&card.id, card.question.asked)).collect();
+    cards.iter().find(|card| !known.contains(&(&card.id, card.question.asked)))
+}
+
 impl State {
     pub fn inviting(invitation: Option<Invitation>) -> Self {
         Self { step: if invitation.is_some() { Step::Inviting } else { Step::Choosing }, invitation, ..Self::default() }
     }
 
     /// Takes the queue's cards, and says whether any is new. The shown one stays for as long as it is there.
-    pub fn refresh(&mut self, cards: Vec<Card>, now: Instant) -> bool {
-        let is_new = |card: &&Card| !self.cards.iter().any(|known| is_same(known, card));
-        let arrival = cards.iter().find(is_new).map(|card| card.live);
+    pub fn refresh(&mut self, cards: impl Into<Arc<[Card]>>, now: Instant) -> bool {
+        let cards = cards.into();
+        let arrival = first_arrival(&self.cards, &cards).map(|card| card.live);
         self.cards = cards;
         self.settling_until.take_if(|until| *until <= now);
         let current = self.place().and_then(|place| self.cards.get(place));
@@ -203,7 +213,8 @@ mod tests {
             "policy": "p", "policy_revision": "r", "rule": "r", "always": {"unavailable": "no"}, "asked": time,
             "deadline": time, "binding": "b",
         });
-        Card { live, ..Card::pending(serde_json::from_value(question).unwrap()) }
+        let question = serde_json::from_value(question).unwrap();
+        if live { Card::live(question) } else { Card::pending(question) }
     }
 
     /// The id of the card that the key answers.

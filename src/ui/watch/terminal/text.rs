@@ -4,6 +4,7 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
 
+use crate::approval::preview::{self, LineKind};
 use crate::approval::{Card, Question};
 use crate::base::display::escaped;
 use crate::ui::watch::details;
@@ -20,9 +21,12 @@ pub struct Page {
 
 pub fn request(card: &Card, width: usize) -> Page {
     let mut lines = Vec::new();
-    for segments in details::command_lines(card) {
-        let style = |marked| if marked { MARKED } else { Style::new() };
-        lines.extend(code(segments.iter().map(|segment| (segment.text.as_str(), style(segment.marked))), width));
+    for block in details::blocks(card) {
+        if !lines.is_empty() {
+            lines.push(Line::default());
+        }
+        lines.extend(details::heading(&block).into_iter().flat_map(|heading| paragraph(heading.bold(), width)));
+        lines.extend(block.lines.iter().flat_map(|line| preview_line(line, width)));
     }
     let (mut required, mut previous) = (lines.len(), "");
     lines.push(Line::default());
@@ -36,6 +40,20 @@ pub fn request(card: &Card, width: usize) -> Page {
         }
     }
     Page { lines, required }
+}
+
+fn preview_line(preview::Line { kind, segments }: &preview::Line, width: usize) -> Vec<Line<'static>> {
+    let style = match kind {
+        LineKind::Plain | LineKind::Kept => Style::new(),
+        LineKind::Removed => Style::new().red(),
+        LineKind::Added => Style::new().green(),
+        LineKind::Remark => Style::new().dim(),
+    };
+    let marked = if *kind == LineKind::Plain { MARKED } else { style.bold().underlined() };
+    let pieces = segments.iter().map(|segment| (segment.text.as_str(), if segment.marked { marked } else { style }));
+    // The sign is part of the margin, so the rest of a long line cannot pose as another line of the diff.
+    let margins = ["│", "┊"].map(|bar| Span::styled(format!("{bar} {}", kind.sign()), style.dim()));
+    wrapped(margins, pieces, width)
 }
 
 pub fn rules(question: &Question, width: usize) -> Page {

@@ -14,7 +14,7 @@ export type Card = {
   live: boolean;
   agent: string | null;
   headline: string;
-  segments: { text: string; marked: boolean }[];
+  preview: Block[];
   facts: { label: string; text: string; weighty: boolean }[];
   hasSession: boolean;
   alwaysHeading: string;
@@ -24,3 +24,7 @@ export type Card = {
 };
 
 export type Answer = { answer: "once" | "session" | "always" } | { answer: "deny"; message: string | null };
+
+export type Block = { title: string | null; note: string | null; lines: Line[] };
+export type Line = { kind: "plain" | "kept" | "removed" | "added" | "remark"; segments: Segment[] };
+export type Segment = { text: string; marked: boolean };

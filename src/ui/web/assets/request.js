@@ -1,6 +1,7 @@
 // One request in full, and its answers. They come after the command, so its end has been on the screen.
 
 import { button, factList, fill, find, make } from "./dom.js";
+import { previewOf } from "./preview.js";
 import { ticking } from "./time.js";
 
 /** @import { Answer, Card } from "./types.js" */
@@ -65,11 +66,9 @@ export function standing(card) {
  */
 export function requestPanel(card, send) {
   const title = make("h2", { tabIndex: -1 }, `${card.agent ?? "An agent"} asks`);
-  const command = make("pre", "command");
-  for (const { text, marked } of card.segments) command.append(withWholeFlags(marked ? "mark" : "span", text));
   const late = make("p", "late muted small", "Nothing waits for this now. Your answer is kept for the agent’s retry.");
   const header = make("header", "row spread", title, standing(card));
-  const body = make("div", "stack close", header, command, factList(card.facts));
+  const body = make("div", "stack close", header, previewOf(card.preview), factList(card.facts));
   return make("article", `panel request${card.live ? " live" : ""}`, body, answers(card, send), late);
 }
 
@@ -135,16 +134,3 @@ addEventListener("focus", disarm);
 document.addEventListener("visibilitychange", disarm);
 const moves = new ResizeObserver(disarm);
 for (const element of [place, find("offline")]) moves.observe(element);
-
-/**
- * A line that broke after the dashes would show `--force` as `--` and `force`.
- * @param {"mark" | "span"} tag
- * @param {string} text
- */
-function withWholeFlags(tag, text) {
-  const element = make(tag, "");
-  for (const [position, piece] of text.split(/\B(--?\w)/).entries()) {
-    element.append(position % 2 ? make("span", "unbroken", piece) : piece);
-  }
-  return element;
-}

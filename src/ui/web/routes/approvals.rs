@@ -74,7 +74,7 @@ fn shown(card: &Card) -> Value {
         "live": card.live,
         "agent": question.agent,
         "headline": headline(&question.request, HEADLINE_WIDTH),
-        "segments": card.segments,
+        "preview": card.preview(),
         "facts": Vec::from_iter(facts),
         "hasSession": question.session.is_some(),
         "alwaysHeading": details::always_heading(question),
