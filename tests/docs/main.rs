@@ -59,6 +59,15 @@ fn every_link_leads_somewhere() {
 }
 
 #[test]
+fn the_readme_leads_to_every_page() {
+    let pages = Page::all();
+    let readme = pages.iter().find(|page| page.name == "README.md").unwrap();
+    for page in pages.iter().filter(|page| page.name.starts_with("docs/")) {
+        assert!(readme.links.iter().any(|(_, link)| *link == page.name), "README.md has no link to {}", page.name);
+    }
+}
+
+#[test]
 fn every_rule_list_file_and_option_that_is_named_exists() {
     let known = names::Known::new();
     in_every_page(|page| known.check(page));
