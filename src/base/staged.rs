@@ -49,7 +49,8 @@ impl StagedFile {
     }
 }
 
-/// Why a user's file must not be replaced. A rename needs no permission on the file, so it would not notice.
+/// Why the file at `path` must not be replaced, such as that it is read-only. A rename would succeed all the same,
+/// since it needs no permission on the file.
 pub fn obstacle_at(path: &Path) -> Option<&'static str> {
     match fs::metadata(path) {
         Ok(file) if file.permissions().readonly() => Some("is read-only"),

@@ -20,7 +20,8 @@ use crate::model::site::Site;
 use crate::settings::Settings;
 use crate::{marker, sandbox};
 
-/// Takes a copied ticket line off the model's command and voids its ticket. Gives the command if there was such a line.
+/// A model may see a ticket line in its history and copy it into its next command. This takes that line off and voids
+/// its ticket. It returns the rest of the command if there was such a line.
 pub(super) fn take_off_line(route: &Route, request: &mut Request) -> Option<String> {
     let (id, command) = route::without_line(request.command().filter(|_| matches!(route, Route::Line { .. }))?)?;
     Ticket::spend(id);
@@ -29,7 +30,7 @@ pub(super) fn take_off_line(route: &Route, request: &mut Request) -> Option<Stri
     Some(command)
 }
 
-/// The hook's side. `None` if the command will not come to a wrapper that takes tickets.
+/// What the hook puts in a ticket. `None` if the command will not reach a wrapper that takes tickets.
 pub(super) fn handoff(route: Route, request: &Request, site: &Site, start: &Path) -> Result<Option<Handoff>> {
     let (id, command, holder, strength) = match (route, request.command()) {
         (Route::Direct, _) | (Route::Line { .. }, None) => return Ok(None),

@@ -49,7 +49,8 @@ impl Handover {
             return Ok(handover);
         }
 
-        // A profile would see the stand-in for BASH_SOURCE, so it is spared that unless the script needs the variable.
+        // Setting BASH_SOURCE takes a dummy value in the environment, which a profile or `.bashrc` would see. So where
+        // those run, it is set only if the script mentions it.
         let is_script = job.origin != TextOrigin::Argument;
         let mut set_up = String::new();
         if is_script && (!job.reads_startup_files() || text.contains("BASH_SOURCE")) {

@@ -30,7 +30,8 @@ pub fn exact(command: &str) -> Translation {
 pub fn prefix(effect: Decision, words: &str) -> Translation {
     let words = words.trim();
     let reach = Reach { is_exact: !words.contains('*'), ..Reach::new(SHELL, &format!("{words} *")) };
-    // A space closes an allow that ends in punctuation, and keeps a deny for `rm` off `rmdir`.
+    // A trailing space makes the pattern end with a whole word. A deny for `rm` needs one, or it would match `rmdir`.
+    // An allow ends at a word by itself, unless it ends in punctuation.
     let is_closed = words.ends_with(|last: char| last.is_ascii_punctuation()) == (effect == Decision::Allow);
     let rule =
         RuleSpec { starts_with: Strings::one(if is_closed { format!("{words} ") } else { words.into() }), ..cased() };

@@ -43,14 +43,16 @@ pub struct Entry {
     pub translation: Translation,
 }
 
-/// Within a group the higher priority wins. Otherwise the stricter effect does.
+/// Where a rule stands in its own tool's order. Between two rules of one group, the higher priority wins. On a tie, or
+/// between groups, the stricter effect does.
 #[derive(Clone, Copy, Default)]
 pub struct Rank {
     pub group: usize,
     pub priority: usize,
 }
 
-/// An allow's rules match no more than the original did, and those of a deny or ask no less.
+/// The vetsh rules for one of the tool's rules. They are never looser: for an allow they match no more than the
+/// original did, and for a deny or ask no less.
 pub struct Translation {
     pub reach: Reach,
     pub rules: Vec<RuleSpec>,
@@ -60,13 +62,15 @@ pub struct Translation {
     pub only_asks: bool,
 }
 
-/// The calls that the original matches, as wildcards over its own tool's names.
+/// The calls that the original rule matches, as wildcards for the tool's name and for what the call is about. It serves
+/// to find out which rules overlap.
 #[derive(Clone)]
 pub struct Reach {
     pub tool: String,
-    /// Ends in `*` or a space, so that `git *` covers `git`.
+    /// The command, path or URL. It ends in `*` or a space, so that the pattern `git *` also covers a bare `git`.
     pub subject: String,
-    /// It matches all of them, and not just some.
+    /// The rule matches every call that fits these wildcards. If false, it has a further condition and matches only
+    /// some.
     pub is_exact: bool,
 }
 
@@ -131,7 +135,8 @@ impl Translation {
         self.noting(why)
     }
 
-    /// The same, where a widened deny would put a stop to ordinary work.
+    /// Like [`Self::unconditional`], but a deny becomes an ask. It is for conditions without which a deny would stop
+    /// ordinary work, such as "only in plan mode".
     pub fn asking(self, effect: Decision, why: &'static str) -> Self {
         Self { only_asks: true, ..self.unconditional(effect, why) }
     }
@@ -156,12 +161,12 @@ impl Reach {
         self.is_exact && self.tool == "*" && self.subject == "*"
     }
 
-    /// True only if that is certain.
+    /// Whether this matches every call that `other` does. In doubt it is false.
     pub fn covers(&self, other: &Self) -> bool {
         self.is_exact && wildcard::matches(&self.tool, &other.tool) && wildcard::matches(&self.subject, &other.subject)
     }
 
-    /// False only if that is certain.
+    /// Whether some call could match both. In doubt it is true.
     pub fn overlaps(&self, other: &Self) -> bool {
         wildcard::overlap(&self.tool, &other.tool) && wildcard::overlap(&self.subject, &other.subject)
     }

@@ -109,7 +109,7 @@ impl Rule {
         !self.command_prefix.is_empty() || self.command_regex.is_some()
     }
 
-    /// Each with the text that names it to a person.
+    /// The translations of this rule for one tool, each with a text by which the report names it.
     fn translations(&self, effect: Decision, tool: &str) -> Vec<(String, Translation)> {
         let regex = self.command_regex.as_ref().or(self.args_pattern.as_ref());
         let name = self.mcp_name.iter().map(String::as_str).chain([tool]).chain(regex.map(String::as_str));
@@ -150,7 +150,8 @@ impl Rule {
         }
     }
 
-    /// The policy stands for the main agent's work in the default mode, and for denies and asks in the looser modes too.
+    /// Accounts for the rule's conditions on modes and subagents, which vetsh cannot test. The imported policy allows
+    /// what the main agent may do in the default mode, and keeps the denies and asks of the other modes too.
     fn conditioned(&self, effect: Decision, mut translation: Translation) -> Translation {
         let holds_in = |mode: &str| self.modes.is_empty() || self.modes.strs().any(|own| own == mode);
         translation.reach.is_exact &= WORKING_MODES.into_iter().all(holds_in);

@@ -42,7 +42,8 @@ pub fn read(document: &Document, found: &mut Found) -> Result<()> {
     Ok(())
 }
 
-/// Each table is a group of its own: how OpenCode merges them depends on more than their order.
+/// Adds the rules of one table, as a group of their own. Only within a table is it certain that the last match wins, so
+/// between tables the stricter rule is taken.
 fn add<'a>(json: &Json<'a>, settings: &[ObjectProp<'a>], agent: Option<&str>, found: &mut Found) -> Result<()> {
     let group = found.entries.len();
     let mut rules = rules(json, settings)?;
@@ -70,8 +71,9 @@ fn add<'a>(json: &Json<'a>, settings: &[ObjectProp<'a>], agent: Option<&str>, fo
     Ok(())
 }
 
-/// Outside the workspace OpenCode asks, unless a rule says otherwise. An allow for `cat *` does not lift that, nor what a
-/// rule for `*` says of it. So it needs a rule of its own, and cannot be left to the policy's default.
+/// Adds the rule that OpenCode has built in: a path outside the workspace asks, unless a rule says otherwise. In
+/// OpenCode an allow for `cat *` does not lift that. In vetsh it would beat the policy's default, so this must be a
+/// rule.
 fn spell_out_outside(rules: &mut Vec<Written>) {
     let decides = |rule: &Written| rule.pattern == "*" && wildcard::matches(rule.tool, OUTSIDE);
     let last = rules.iter().enumerate().rfind(|(_, rule)| decides(rule));

@@ -16,7 +16,8 @@ pub struct Imported {
     pub remarks: Vec<Remark>,
 }
 
-/// With `inherits_allows`, the policy builds on one whose allow rules would beat a deny that is left to the default.
+/// Chooses the policy's default and its rules. `inherits_allows` says that the policy will extend one with allow rules.
+/// Those would beat a default of `deny`, so deny rules must then stay rules.
 pub fn settle(Found { entries, mut remarks, refuses_the_rest }: Found, inherits_allows: bool) -> Imported {
     let mut remark =
         |entry: &Entry, fate, why: String| remarks.push(Remark { origin: entry.origin.clone(), fate, why });
@@ -71,7 +72,8 @@ pub fn settle(Found { entries, mut remarks, refuses_the_rest }: Found, inherits_
     Imported { fallback, rules, remarks }
 }
 
-/// Whether a deny or ask has exceptions, and holds just as well without a rule: no allow that it beats reaches into it.
+/// Whether the policy's default can stand for this deny or ask, as for "ask for everything, but allow `ls`". That is so
+/// if every allow that overlaps it is an exception to it, and none is an allow that it was meant to beat.
 fn can_be_default(entry: &Entry, live: &[&Entry]) -> bool {
     let mut allows =
         live.iter().filter(|other| other.effect == Decision::Allow && other.reach().overlaps(entry.reach()));
@@ -85,8 +87,9 @@ fn can_be_default(entry: &Entry, live: &[&Entry]) -> bool {
     is_wanted && allows.all(|allow| allow.outranks(entry))
 }
 
-/// vetsh looks through `uv run`, `git -C x`, `CI=1` and `/usr/bin/`, so an allow for another command can reach in here.
-/// A rule on paths holds for more tools than its own, so the same goes for it.
+/// Whether an allow for some other command could let through what this ask is about. vetsh looks through `uv run`, `git
+/// -C x`, `CI=1` and `/usr/bin/`, so an allow for `pytest` also allows `uv run pytest`, and an ask for `uv run` must
+/// stay a rule. So must an ask on paths, which other tools can reach.
 fn can_hide_a_command(entry: &Entry) -> bool {
     let reach = entry.reach();
     if reach.subject == "*" {
@@ -103,7 +106,7 @@ fn can_hide_a_command(entry: &Entry) -> bool {
             || built_in::programs_starting_with(program).any(wraps))
 }
 
-/// How an entry that stays fares differently in vetsh.
+/// What to tell the user about a rule that is carried over, if it will act differently in vetsh.
 fn loss(entry: &Entry, kept: &[&Entry], fallback: Fallback) -> Option<(Fate, String)> {
     let mut stricter = kept.iter().filter(|other| other.effect > entry.effect);
     let swallows = |other: &&&Entry| {

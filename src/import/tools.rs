@@ -40,8 +40,8 @@ pub fn mcp(effect: Decision, server: &str, tool: &str) -> Translation {
     Translation::new(reach, [on_server(effect, server, tool)])
 }
 
-/// The rules for a name that joins a server and a tool with `_`, which either may also hold. An allow takes the first
-/// reading, and a deny or ask all of them.
+/// The rules for a name such as `git_hub_push`, which joins a server and a tool with `_`. Either may hold a `_` itself,
+/// so an allow takes only the first way to split it, and a deny or ask takes every way.
 pub fn joined(effect: Decision, name: &str) -> Vec<RuleSpec> {
     let reading = |(at, mark): (usize, &str)| {
         let (server, tool) = (name.get(..at)?, name.get(at + 1..)?);

@@ -15,7 +15,8 @@ use super::word::{Origin, Word};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
-    /// Bytes of the request's command. A part found inside a string or a script has the span of what holds it.
+    /// Where the part stands in the command, in bytes. A part inside a string or a script has the span of that string,
+    /// or of the command that runs the script.
     pub span: Range<usize>,
     /// The part as it was written.
     pub typed: String,
@@ -30,9 +31,10 @@ pub struct Part {
 /// Which rules a part must face, from the fewest to all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scrutiny {
-    /// It stands in a script that the command names, or in a recipe: only deny rules that certainly match.
+    /// The part is in a script that the command names, or in a recipe. It faces only deny rules that certainly match.
     Script,
-    /// Another part answers for it (`ls` in `sudo ls`, `timeout` in `timeout 5 ls`): it needs no allow rule.
+    /// The part needs no allow rule, because another is judged in its place: `sudo` for the `ls` in `sudo ls`, and `ls`
+    /// for the `timeout` in `timeout 5 ls`.
     Covered,
     Full,
 }
@@ -78,14 +80,16 @@ pub enum Writing {
     Replaces,
     /// The redirect `>>`.
     Appends,
-    /// An operand of the command before it. This and the rest depend on that command.
+    /// The path is an operand, as in `sed -i s/a/b/ f`. For this variant and those below, what happens to the file
+    /// depends on the command, which is the part before this one.
     Operand,
     /// A folder that the command makes, or puts files into.
     Fills,
     Delivers(Rc<Delivery>),
 }
 
-/// One source word of a program such as `cp`, with its destination. Paths are real but for their last name.
+/// One source of a program such as `cp`, with its destination. Links are resolved in each path except for its last
+/// name, since the program may copy or replace the link itself.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delivery {
     pub sources: Vec<TextBuf>,
@@ -101,7 +105,7 @@ pub struct Delivery {
 pub struct FilePath {
     /// Where it leads, through `..` and symlinks.
     pub real: TextBuf,
-    /// What it is called, if a symlink makes that differ.
+    /// The path by which the command names it, if that differs from `real` because of a symlink.
     pub alias: Option<TextBuf>,
     /// A summary of both names, which rules out most globs in one step.
     pub sketch: site::Sketch,
@@ -114,7 +118,7 @@ pub struct Invocation {
     pub words: Vec<TextBuf>,
     /// The program's base name, or the name that this is an alias of.
     pub program: TextBuf,
-    /// The program was named bare, or in a folder of installed programs.
+    /// The program is given as `git` or `/usr/bin/git`, and not by a path such as `./git`, which could be anything.
     pub installed: bool,
     /// Subcommands, under their described names, then the other operands.
     pub operands: Vec<Operand>,
@@ -139,7 +143,7 @@ pub struct Invocation {
     /// The parts after it show all that it does: it is a neutral wrapper, or a shell script that was read.
     pub is_followed: bool,
     pub recursive: bool,
-    /// Its standard input. The origins also cover its arguments.
+    /// Its standard input. For `fed_by`, the origins of its arguments are gathered here too.
     pub input: Word,
     /// The origins of what it runs as code.
     pub code_from: Vec<Origin>,
@@ -149,13 +153,14 @@ pub struct Invocation {
     pub names_only_own_jobs: bool,
     /// It runs code in another language that stands in its words or comes on its input, and that vetsh does not read.
     pub runs_inline_code: bool,
-    /// A computed word stands where an option could.
+    /// A computed word stands where an option could, as in `git push $x`, so the command may have any flag.
     pub open_flags: bool,
     /// Why only an `exact` pattern can allow it, such as an option that runs code which vetsh cannot follow.
     pub caveat: Option<String>,
-    /// The caveat is only that a word is computed or that inline code cannot be read, which a seal makes up for.
+    /// The caveat is only that a word is computed or that inline code cannot be read. A rule that seals the command may
+    /// then still allow it.
     pub seal_covers_caveat: bool,
-    /// The caveat is a wrapper's, so the `exact` pattern must hold the wrappers too.
+    /// The caveat comes from a wrapper around the command, so an `exact` pattern must spell out the wrappers too.
     pub has_doubtful_wrapper: bool,
     /// Why only a pattern that spells out its assignments can allow it, as for `LD_PRELOAD=x ls`.
     pub unsafe_assignment: Option<String>,
@@ -165,9 +170,10 @@ pub struct Invocation {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Switch {
-    /// `None` if it cannot be told.
+    /// The branch that is switched to. `None` if the text does not show which.
     pub branch: Option<String>,
-    /// The command after it runs only if it has succeeded.
+    /// The next command runs only if the switch has succeeded: true after `git switch x &&`, and false after `git
+    /// switch x;`.
     pub is_certain: bool,
 }
 
@@ -177,7 +183,8 @@ pub struct PossibleAccess {
     /// The option, variable or program that leads there.
     pub cause: String,
     pub path: FilePath,
-    /// It lies where the project's work has no business, whether or not a rule protects it.
+    /// The path lies in a place that ordinary work does not write to, such as `~/Documents`, even if no rule protects
+    /// it.
     pub is_foreign: bool,
     pub may_read: bool,
 }
@@ -205,8 +212,8 @@ pub struct Flag {
     pub standing: Standing,
 }
 
-/// Whether a flag holds. Programs differ in what they take for "off", so one that does not hold still counts against
-/// a command, and never for it.
+/// Whether a flag is in effect. Programs differ in what they take for "off". So a flag that seems to be off still makes
+/// a deny rule match, but never completes an allow rule or lifts a deny.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {
     On,
@@ -219,7 +226,8 @@ pub enum Standing {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spelling {
     pub text: TextBuf,
-    /// How many bytes are neutral wrappers. A pattern must reach past them, so allowing `timeout` allows nothing.
+    /// How many bytes at the start of `text` are neutral wrappers such as `timeout 5`. A pattern must reach past them,
+    /// so that an allow for `timeout` does not allow every command.
     pub wrapper_length: usize,
     /// It leaves out the program's own options (`git -C api log`), or a wrapper that changes the directory (`env -C api`).
     pub skips_options: bool,

@@ -35,7 +35,8 @@ pub enum Purpose {
 /// The paths that a program such as `find` prints from one starting point.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listing {
-    /// The texts, with holes, that stand for those paths in the program's output.
+    /// The real paths are not known during the analysis, so the program is taken to print these texts with holes, such
+    /// as `src/**/*.py`.
     pub stand_ins: Vec<TextBuf>,
     pub root: TextBuf,
     pub is_root_globbed: bool,
@@ -60,7 +61,8 @@ pub struct Selection {
     pub filters: Vec<Filter>,
     /// A file that no filter matches is left out.
     pub needs_filter: bool,
-    /// The shell's glob for the names at each depth.
+    /// A glob of the shell, cut at its slashes: for `src/*/*.rs`, the names at depth 1 must match `*`, and those at
+    /// depth 2 `*.rs`.
     pub steps: Vec<String>,
     pub expression: Option<Test>,
     /// What a file's name, its printed path or a line in it must match.
@@ -69,7 +71,7 @@ pub struct Selection {
     pub content: Option<Search>,
     /// How to tell the program to leave out the file named `{}`.
     pub leave_out: Option<String>,
-    /// That option holds only for the operands after it.
+    /// The option in `leave_out` holds only for the operands after it, so it must be put before them.
     pub is_positional: bool,
 }
 
@@ -105,7 +107,7 @@ pub enum Test {
     Regex(Search),
     Kind(FileKind),
     Prune,
-    /// The action that hands the entry on.
+    /// The point at which `find` prints the entry or passes it to a command.
     Take,
     True,
     /// A test that names alone cannot answer, such as `-mtime`.
@@ -134,7 +136,7 @@ impl Reach {
 }
 
 impl Selection {
-    /// That of a program which reads only the files that it is given.
+    /// The selection of a program such as `cat`, which reads only the files that it is given.
     pub fn of_operands() -> Self {
         Self { most_depth: Some(0), ..Self::default() }
     }
@@ -143,7 +145,7 @@ impl Selection {
         Self { least_depth: 1, ..Self::of_operands() }
     }
 
-    /// As wide as a settings file commonly makes a search.
+    /// This selection as a program's own settings file might widen it, for example to hidden and ignored files.
     pub fn widened(&self) -> Self {
         let content = self.content.clone().filter(|search| !search.is_inverted);
         let content = content.map(|search| Search { ignores_case: true, ..search });

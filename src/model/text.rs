@@ -105,7 +105,8 @@ impl Text {
     /// Whether filling its holes could give `other`.
     pub fn could_be(&self, other: &str) -> bool {
         match self.around_computed() {
-            // What stands between two computed stretches may be a guess, so only the ends count.
+            // The text between two holes may be only a guess (see `to_guess`), so just the start and the end are
+            // compared.
             Some((start, end)) => wildcard::matches_pieces(start.0.split(MARKS).chain(end.0.split(MARKS)), other),
             None => wildcard::matches_pieces(self.0.split(MARKS), other),
         }
@@ -131,7 +132,8 @@ impl Text {
         TextBuf(self.0.replace(SPREAD, "").replace(Hole::Any.mark(), ""))
     }
 
-    /// The text as bash would split it without quotes, with a blank inside each computed stretch.
+    /// The text as an unquoted word. A variable's value may hold blanks, so each computed stretch gets one, at which
+    /// the word is later split.
     pub fn spread(&self) -> TextBuf {
         TextBuf(self.0.replace(Hole::Any.mark(), SPREAD))
     }

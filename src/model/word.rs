@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::reach::Listing;
 use super::text::{Hole, Text, TextBuf};
 
-/// It stands for an argument, a variable's value or a stream.
+/// An argument, the value of a variable, or what flows through a pipe.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Word {
     pub text: TextBuf,
@@ -87,7 +87,7 @@ impl Word {
         Self { text: Hole::Any.into(), origins: vec![origin], globbed: false }
     }
 
-    /// Unknown text made from this.
+    /// Unknown text with the same origins as this word, such as the output of a filter that it is piped through.
     pub fn obscured(&self) -> Self {
         let mut unknown = Self::any();
         unknown.add_origins(&self.origins);
@@ -108,7 +108,7 @@ impl Word {
         Self { text: text.into(), origins: self.origins.clone(), globbed: self.globbed }
     }
 
-    /// The one string that it certainly is.
+    /// The word as a plain string, if it has no hole and no wildcard that bash would expand.
     pub fn known(&self) -> Option<&str> {
         self.text.known().filter(|_| !self.globbed)
     }
@@ -127,7 +127,8 @@ impl Word {
         matches!(self.origins.as_slice(), [Origin::Variable(only)] if only == name)
     }
 
-    /// The lists of which it stands for any one path, unchanged. None is told if some origin may have been dropped.
+    /// The listings that this word is a path of, as `$f` is in `for f in $(find src)`. A word that was changed on the
+    /// way, such as `$f.bak`, has none. Nor has one with so many origins that some may have been dropped.
     pub fn listings(&self) -> impl Iterator<Item = &Listing> {
         let is_complete = self.origins.len() < Self::MOST_ORIGINS;
         self.origins.iter().filter_map(move |origin| match origin {

@@ -41,7 +41,7 @@ impl Confinability {
         if self.choice == ConfinementChoice::Off { Strength::Nothing } else { (self.probe)() }
     }
 
-    /// The level at which a command runs that should have `wanted`.
+    /// The level that a command really gets here, when its rules ask for `wanted`.
     pub fn level_for(self, wanted: Level) -> Level {
         if wanted == Level::None || self.strength() == Strength::Nothing { Level::None } else { wanted }
     }

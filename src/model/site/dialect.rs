@@ -14,14 +14,14 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// Going by the program's name, as agents do.
+    /// The dialect of the shell at `path`. It is told by the file's name, as agents do.
     pub fn of_shell(path: &str) -> Option<Self> {
         let name = base_name(path);
         if name.contains("zsh") { Some(Self::Zsh) } else { name.contains("bash").then_some(Self::Bash) }
     }
 
-    /// That of an agent which runs the user's own shell. `shell` is `$SHELL`, and some agents go by the account's shell
-    /// instead, which on macOS is zsh unless the user changed it.
+    /// The dialect for an agent that runs the user's own shell. `shell` is `$SHELL`. Some agents use the account's
+    /// shell instead, which on macOS is zsh unless the user changed it.
     pub fn of_user(shell: Option<&str>) -> Self {
         let names_zsh = shell.and_then(Self::of_shell) == Some(Self::Zsh);
         if names_zsh || cfg!(target_os = "macos") { Self::Zsh } else { Self::Bash }

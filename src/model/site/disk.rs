@@ -26,8 +26,8 @@ pub trait Disk: Debug + Send + Sync {
     /// The git repository whose working tree starts at `root`, if it can be read.
     fn repository<'a>(&'a self, root: &str, site: &Site) -> Option<Box<dyn Repository + 'a>>;
 
-    /// Whether the disk says what lies below `root`. It does not for a checkout on another machine, as when `check` or
-    /// `replay` is given a directory that does not exist here. Every folder and protected file is then taken to be there.
+    /// Whether this disk knows what lies below `root`. It does not when `check` or `replay` is given a directory that
+    /// exists only on another machine. Every folder and protected file is then assumed to be there.
     fn shows(&self, root: &str) -> bool {
         self.kind(root).is_some()
     }

@@ -24,7 +24,7 @@ pub fn resolve(
     walk.finish()
 }
 
-/// `path` seen from `base`, with `..` taken at its word.
+/// `path` seen from `base`, without following links: `a/..` is dropped even if `a` is a symlink.
 pub fn lexical(base: impl AsRef<Text>, path: impl AsRef<Text>) -> TextBuf {
     let mut walk = Walk { real: String::new(), missing_from: None, followed: 0, links: None };
     walk.descend(base.as_ref(), path.as_ref(), false);
