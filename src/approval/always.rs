@@ -1,4 +1,4 @@
-//! The answer "always": the narrow rules that would let a request through from now on.
+//! The answer "always": the rules that would let a request through from now on, at each width that is safe to offer.
 
 use std::path::Path;
 
@@ -9,11 +9,11 @@ use super::{Question, grants};
 use crate::audit::Masker;
 use crate::base::document::Document;
 use crate::call::Evaluation;
-use crate::manage::propose::{self, Width};
+use crate::manage::propose::{Judged, Pick, Proposal, Width};
 use crate::manage::{edit, store};
 use crate::model::decision::Decision;
 use crate::model::request::Request;
-use crate::model::site::Site;
+use crate::model::site::{Site, Strength};
 use crate::policy::{Policy, PolicyFile};
 use crate::settings;
 
@@ -24,17 +24,6 @@ pub enum Always {
     Offers(Vec<Offer>),
     /// Why no allow rule can be offered.
     Unavailable(String),
-}
-
-/// What the person chooses between.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Pick {
-    pub width: Width,
-    /// In every project, and not only in this one.
-    pub everywhere: bool,
-    /// A program that vetsh does not know runs confined, as the project's own code does.
-    pub confined: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -78,13 +67,36 @@ impl Always {
         if store::is_built_in(&policy.name) && settings::policy_variable().is_ok_and(|name| name.is_some()) {
             return Self::Unavailable(format!("The agent's VETSH_POLICY names `{}`, which is read-only.", policy.name));
         }
-        match propose::for_request(policy, request, site, verdict) {
-            Ok(rules) if rules.iter().any(|rule| Masker::of(request).finds_secret_in(&rule.toml)) => {
-                Self::Unavailable("The rule would hold a secret.".into())
+        Self::offered(Judged { policy, request, site, verdict })
+    }
+
+    /// Every pick that gives rules of its own: those for the project first, and the narrow before the wide.
+    pub fn offered(judged: Judged) -> Self {
+        let masker = Masker::of(judged.request);
+        let (mut offers, mut obstacle) = (Vec::<Offer>::new(), String::new());
+        for (everywhere, width) in
+            [false, true].into_iter().flat_map(|everywhere| Width::ALL.map(|it| (everywhere, it)))
+        {
+            for confined in [false, true] {
+                let pick = Pick { width, everywhere, confined };
+                let offer = match judged.proposals(pick) {
+                    Ok(rules) if rules.iter().any(|rule| masker.finds_secret_in(&rule.toml)) => {
+                        Err("The rule would hold a secret.".into())
+                    }
+                    rules => rules.map(|rules| Offer::new(judged, pick, &rules)),
+                };
+                match offer {
+                    Ok(offer) if offers.iter().any(|known| known.rules == offer.rules) => break,
+                    Ok(_) if confined && judged.site.confinability.strength() == Strength::Nothing => {}
+                    Ok(offer) => offers.push(offer),
+                    Err(reason) => {
+                        obstacle = reason;
+                        break;
+                    }
+                }
             }
-            Ok(rules) => Stored::Rules(rules.into_iter().map(|rule| rule.toml).collect::<Vec<_>>().join("\n")).into(),
-            Err(reason) => Self::Unavailable(reason),
         }
+        if offers.is_empty() { Self::Unavailable(obstacle) } else { Self::Offers(offers) }
     }
 
     pub fn offers(&self) -> &[Offer] {
@@ -108,6 +120,31 @@ impl Always {
         let rules = specs.into_iter().map(|spec| (Decision::Allow, *spec.into_inner())).collect();
         let policy = policy_to_edit(question)?;
         Ok(grants::carry_over(|| edit::add_all(Some(&policy), rules))?.notices.join(" "))
+    }
+}
+
+impl Offer {
+    fn new(judged: Judged, pick: Pick, rules: &[Proposal]) -> Self {
+        let label = match (pick.width, judged.request.is_shell()) {
+            (Width::Command, true) => "This command",
+            (Width::Subcommand, true) => "This subcommand",
+            (Width::Program, true) => "This program",
+            (Width::Command, false) => "This file",
+            (Width::Subcommand, false) => "This site",
+            (Width::Program, false) => "This tool",
+        };
+        let what = rules.iter().map(|rule| rule.covers.as_str()).collect::<Vec<_>>().join(" and ");
+        let place = match rules.first().and_then(|rule| rule.spec.workspace.as_ref()) {
+            Some(project) => format!("in {project} and its worktrees"),
+            None => "in every project".into(),
+        };
+        let confined = if pick.confined { ", confined like the project's own code" } else { "" };
+        Self {
+            pick,
+            label: label.into(),
+            covers: format!("Allows {what}, {place}{confined}."),
+            rules: rules.iter().map(|rule| rule.toml.as_str()).collect::<Vec<_>>().join("\n"),
+        }
     }
 }
 

@@ -3,9 +3,10 @@
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Question;
 use super::store::Version;
-use super::{Pick, Question};
 use crate::audit::{GrantScope, Outcome};
+use crate::manage::propose::Pick;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "answer", rename_all = "lowercase")]

@@ -22,7 +22,7 @@ mod settle;
 pub mod socket;
 mod store;
 
-pub use always::{Always, Offer, Pick};
+pub use always::{Always, Offer};
 pub use answer::{Answer, Reply};
 pub use ask::ask;
 pub use denials::standing_denial;

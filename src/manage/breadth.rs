@@ -5,6 +5,11 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::base::wildcard;
+use crate::model::built_in;
+use crate::model::schema::Strings;
+
+/// The built-in list of the words that a rule for a whole program leaves out.
+pub const NEEDS_A_LOOK: &str = "needs-a-look";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +42,10 @@ pub fn publishes(text: &str) -> bool {
         edges.iter().zip(edges.iter().skip(1)).any(|(start, end)| piece.get(*start..*end).is_some_and(is_listed))
     };
     text.split(|letter: char| !letter.is_alphabetic()).any(|piece| is_listed(piece) || by_case(piece))
+}
+
+pub fn needs_a_look() -> Strings {
+    Strings(built_in::list(NEEDS_A_LOOK).unwrap_or_default())
 }
 
 /// Whether these words only name a group of subcommands.

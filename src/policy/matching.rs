@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::matchers::project;
 use super::matchers::text::Subject;
 use super::rule::{Matcher, Rule};
 use super::{Match, Policy, candidates};
@@ -22,6 +23,8 @@ pub struct MatchContext<'a> {
     pub command: Option<&'a str>,
     /// It is a call of a tool that runs other text than bash's.
     runs_code: bool,
+    /// A rule with a `workspace` counts as if the request were made there.
+    is_in_every_project: bool,
     whole: OnceCell<Subject>,
 }
 
@@ -61,9 +64,9 @@ impl Policy {
         MatchContext::new(self, request, site).allows(rule, &PreparedPart::new(part))
     }
 
-    /// Whether `rule` alone matches some part of `request`, whatever the other rules say.
+    /// Whether `rule` alone matches some part of `request`, whatever the other rules say and whichever project it is for.
     pub fn rule_matches(&self, rule: &Rule, request: &Request, site: &Site) -> bool {
-        let context = MatchContext::new(self, request, site);
+        let context = MatchContext { is_in_every_project: true, ..MatchContext::new(self, request, site) };
         let matches = |part: &Part| match rule.effect {
             Decision::Allow if rule.spec.computed_words => part.has_computed_word(),
             Decision::Allow => part.scrutiny == Scrutiny::Full && context.allows(rule, &PreparedPart::new(part)),
@@ -77,13 +80,23 @@ impl<'a> MatchContext<'a> {
     pub fn new(policy: &'a Policy, request: &'a Request, site: &'a Site) -> Self {
         let command = tools::shell_text(request, &policy.catalog);
         let runs_code = command.is_none() && tools::runs_code(request, &policy.catalog);
-        Self { policy, request, site, command, runs_code, whole: OnceCell::new() }
+        Self { policy, request, site, command, runs_code, is_in_every_project: false, whole: OnceCell::new() }
     }
 
     /// Whether a deny or ask rule matches the part.
     pub fn restricts(&self, rule: &Rule, prepared: &PreparedPart) -> Match {
+        let found = self.restricts_anywhere(rule, prepared);
+        if found != Match::No && self.counts_for(rule, prepared.part) { found } else { Match::No }
+    }
+
+    /// Finding a rule's project looks at the disk, so this is asked only once all else matches.
+    fn counts_for(&self, rule: &Rule, part: &Part) -> bool {
+        self.is_in_every_project || project::counts_for(rule, part, self.site)
+    }
+
+    fn restricts_anywhere(&self, rule: &Rule, prepared: &PreparedPart) -> Match {
         match (&rule.matcher, &prepared.part.action) {
-            _ if !self.is_about(rule) || !has_wanted_loss(rule, prepared.part) => Match::No,
+            _ if !self.is_about_tool(rule) || !has_wanted_loss(rule, prepared.part) => Match::No,
             (_, Action::Call) => rule.matches_call(self.request, &self.policy.catalog).into(),
             (Matcher::Path(paths), Action::File(file)) => paths.restricts(file, self.site),
             (Matcher::All, Action::Run(_)) => Match::Yes,
@@ -110,8 +123,12 @@ impl<'a> MatchContext<'a> {
 
     /// Whether an allow rule matches the part. It must do so for certain.
     pub fn allows(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
+        self.allows_anywhere(rule, prepared) && self.counts_for(rule, prepared.part)
+    }
+
+    fn allows_anywhere(&self, rule: &Rule, prepared: &PreparedPart) -> bool {
         match (&rule.matcher, &prepared.part.action) {
-            _ if !self.is_about(rule) || !has_wanted_loss(rule, prepared.part) => false,
+            _ if !self.is_about_tool(rule) || !has_wanted_loss(rule, prepared.part) => false,
             (_, Action::Run(invocation)) if rule.seals() && runs_code_in_shell(invocation) => false,
             (_, Action::Call) => rule.matches_call(self.request, &self.policy.catalog),
             (Matcher::Path(paths), Action::File(file)) => paths.allows(file, self.site),
@@ -142,18 +159,23 @@ impl<'a> MatchContext<'a> {
 
     /// Whether the rule matches the command as typed.
     pub fn matches_whole(&self, rule: &Rule) -> bool {
-        let Some(command) = self.command.filter(|_| self.is_about(rule)) else { return false };
+        let Some(command) = self.command.filter(|_| self.is_about_tool(rule)) else { return false };
         let whole = || self.whole.get_or_init(|| Subject::new(command));
-        match (&rule.matcher, rule.effect) {
+        let matches = match (&rule.matcher, rule.effect) {
             (Matcher::All, _) => true,
             (Matcher::Text(text), Decision::Allow) => self.request.args().len() <= 1 && text.equals(whole()),
             (Matcher::Text(text), _) => text.finds(whole()),
             (Matcher::ComputedWords | Matcher::Structured(_) | Matcher::Path(_), _) => false,
-        }
+        };
+        matches && (self.is_in_every_project || project::counts_for_whole(rule, self.site))
     }
 
-    /// Whether the rule is about the tool that the request calls.
+    /// Whether the rule is about the tool that the request calls, and counts in its project.
     pub fn is_about(&self, rule: &Rule) -> bool {
+        self.is_about_tool(rule) && (self.is_in_every_project || project::counts_at(rule, self.site))
+    }
+
+    fn is_about_tool(&self, rule: &Rule) -> bool {
         let tool = self.request.tool.as_str();
         if self.command.is_none() {
             let restricts_shell = || rule.effect != Decision::Allow && rule.is_about(None, SHELL);

@@ -15,6 +15,7 @@ pub use file::{Fallback, PolicyFile};
 pub use judge::{JudgingMode, Objection};
 pub use matchers::lazy_regex::LazyRegex;
 pub use matchers::own::is_unknown_program;
+pub use matchers::own::{is_plain_tool, is_well_known};
 pub use matchers::text;
 pub use matching::MatchContext;
 pub use rule::{Rule, tool_name};

@@ -3,6 +3,7 @@
 //! Rules are picked greedily. A count is never inferred from which rules a prompt seems to need: it is the number of
 //! prompts that the policy allows once the rules are in it.
 
+mod causes;
 mod prompts;
 
 use std::cmp::Reverse;
@@ -11,10 +12,12 @@ use std::rc::Rc;
 
 use anyhow::{Result, anyhow};
 
+pub use causes::Cause;
+
 use super::progress::Progress;
 use super::replay::masked;
 use super::{Past, PastJudge, Skipped};
-use crate::manage::propose::{self, Proposal};
+use crate::manage::propose::{Judged, Pick, Proposal, Width};
 use crate::model::decision::Decision;
 use crate::model::parts::Part;
 use crate::model::request::Request;
@@ -26,6 +29,17 @@ use prompts::{Prompt, Prompts};
 pub const LEAST_SAVING: usize = 2;
 /// How many of the likeliest candidates are tried on every prompt, in each round.
 const SHORTLIST: usize = 6;
+/// A rule for a whole program is suggested unasked only where it takes the place of this many narrower ones.
+const MANY_RULES: usize = 4;
+
+/// What the user asks for.
+#[derive(Clone, Copy)]
+pub struct Wish {
+    pub most: usize,
+    /// The widest that a rule may be. `None` leaves it to the log.
+    pub width: Option<Width>,
+    pub everywhere: bool,
+}
 
 pub struct Advice {
     /// The logged prompts that the policy would still show.
@@ -33,6 +47,8 @@ pub struct Advice {
     /// How many of those only a rule that reaches something denied would save.
     pub withheld: usize,
     pub suggestions: Vec<Suggestion>,
+    /// Why the rest would still ask, the most frequent first.
+    pub causes: Vec<(Cause, usize)>,
     pub skipped: Skipped,
 }
 
@@ -49,40 +65,56 @@ pub struct Suggestion {
 struct Open<'a> {
     prompt: &'a Prompt,
     needs: Vec<Proposal>,
+    /// The same with a rule for each whole program that can have one.
+    wide_needs: Vec<Proposal>,
+    cause: Cause,
     /// The parts that made it ask.
     asking: Vec<Rc<Part>>,
 }
 
 struct Search {
+    wish: Wish,
     judge: PastJudge,
     chosen: Vec<Proposal>,
     progress: Progress,
 }
 
-pub fn advise(policy: &str, most: usize) -> Result<Advice> {
-    let mut search = Search { judge: PastJudge::new(policy)?, chosen: Vec::new(), progress: Progress::new(true) };
+pub fn advise(policy: &str, wish: Wish) -> Result<Advice> {
+    let mut search = Search { wish, judge: PastJudge::new(policy)?, chosen: Vec::new(), progress: Progress::new(true) };
     let prompts = Prompts::read()?;
     let (mut open, mut withheld, mut vetoes) = (Vec::new(), 0, BTreeMap::new());
     for prompt in prompts.asked.values().filter(|prompt| prompt.count > 0) {
         search.progress.step(|| "Judging the prompts again".into());
-        let Some(mut next) = search.open(prompt)? else { continue };
-        for proposal in &next.needs {
-            if !vetoes.contains_key(&proposal.toml) {
-                vetoes.insert(proposal.toml.clone(), search.reaches_any(proposal, prompts.refusals())?);
+        open.extend(search.open(prompt)?);
+    }
+    let busy = programs_with_many_rules(&open);
+    for next in &mut open {
+        let mut is_vetoed = |proposals: &[Proposal]| -> Result<bool> {
+            for proposal in proposals {
+                if !vetoes.contains_key(&proposal.toml) {
+                    vetoes.insert(proposal.toml.clone(), search.reaches_any(proposal, prompts.refusals())?);
+                }
             }
-        }
-        if next.needs.iter().any(|proposal| vetoes.get(&proposal.toml) == Some(&true)) {
-            withheld += prompt.count;
+            Ok(proposals.iter().any(|proposal| vetoes.get(&proposal.toml) == Some(&true)))
+        };
+        let mut wider = next.wide_needs.iter().filter(|proposal| !next.needs.contains(proposal));
+        if wider.all(|proposal| busy.contains(&proposal.toml))
+            && !next.wide_needs.is_empty()
+            && !is_vetoed(&next.wide_needs)?
+        {
+            next.needs = next.wide_needs.clone();
+        } else if is_vetoed(&next.needs)? {
+            withheld += next.prompt.count;
             next.needs.clear();
+            next.cause.why = causes::DENIED.into();
         }
-        open.push(next);
     }
     let (total, mut suggestions) = (count(open.iter()), Vec::new());
-    while suggestions.len() < most {
+    while suggestions.len() < wish.most {
         let Some(suggestion) = search.next(&mut open)? else { break };
         suggestions.push(suggestion);
     }
-    Ok(Advice { prompts: total, withheld, suggestions, skipped: prompts.skipped })
+    Ok(Advice { prompts: total, withheld, suggestions, causes: causes::tally(&open), skipped: prompts.skipped })
 }
 
 impl Search {
@@ -93,9 +125,16 @@ impl Search {
             return Ok(None);
         }
         let (policy, site) = self.judge.at(&prompt.past.place)?;
-        let needs = propose::for_request(policy, &prompt.past.request, site, &verdict).unwrap_or_default();
+        let judged = Judged { policy, request: &prompt.past.request, site, verdict: &verdict };
+        let everywhere = self.wish.everywhere || site.project().is_none();
+        let at = |width| judged.proposals(Pick { width, everywhere, confined: false });
+        // A tool has no narrower rule than the one for all its calls.
+        let usual = if prompt.past.request.is_shell() { Width::Subcommand } else { Width::Program };
+        let (needs, wide_needs) = (at(self.wish.width.unwrap_or(usual)), at(self.wish.width.unwrap_or(Width::Program)));
+        let cause = Cause::of(judged, &wide_needs);
+        let (needs, wide_needs) = (needs.unwrap_or_default(), wide_needs.unwrap_or_default());
         let asking = verdict.parts.into_iter().filter(|judged| judged.ruling.decision == Decision::Ask);
-        Ok(Some(Open { prompt, needs, asking: asking.map(|judged| judged.part).collect() }))
+        Ok(Some(Open { prompt, needs, wide_needs, cause, asking: asking.map(|judged| judged.part).collect() }))
     }
 
     /// Nobody knows which part of a request made a person deny it, so a rule may match none of them.
@@ -145,6 +184,20 @@ impl Search {
         policy.rule_sets.pop();
         Ok(decision == Decision::Allow)
     }
+}
+
+/// The texts of the rules for whole programs that would each take the place of [`MANY_RULES`].
+fn programs_with_many_rules(open: &[Open]) -> BTreeSet<String> {
+    let mut replaced: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for Open { needs, wide_needs, .. } in open {
+        let mut wide = wide_needs.iter().filter(|proposal| !needs.contains(proposal));
+        // With two programs in a command, there is no telling which of them a narrower rule is for.
+        if let (Some(program), None) = (wide.next(), wide.next()) {
+            let narrow = needs.iter().filter(|proposal| !wide_needs.contains(proposal));
+            replaced.entry(&program.toml).or_default().extend(narrow.map(|proposal| proposal.toml.as_str()));
+        }
+    }
+    replaced.into_iter().filter(|(_, narrow)| narrow.len() >= MANY_RULES).map(|(text, _)| text.into()).collect()
 }
 
 /// The sets of rules that the most prompts need, for each rule in them. Sets that one prompt needs come last.

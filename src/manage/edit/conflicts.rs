@@ -21,8 +21,13 @@ pub fn conflict(policy: &Policy, rule: &Rule) -> Option<String> {
         (Decision::Deny, Decision::Allow) => is_wide(rule) && row.pack.is_none(),
         _ => false,
     };
-    let rows: Vec<RuleRow> =
-        rows(policy).into_iter().filter(|row| row.is_about(&scopes) && is_in_the_way(row)).collect();
+    // A rule for one project is an exception to a rule for all, and has nothing to do with a rule for another.
+    let shares_project = |row: &RuleRow| {
+        let project = row.conditions.get("workspace").and_then(|project| project.as_str());
+        project == rule.spec.workspace.as_deref() || (project.is_none() && row.effect == Decision::Deny)
+    };
+    let rows = rows(policy).into_iter().filter(|row| row.is_about(&scopes) && shares_project(row));
+    let rows: Vec<RuleRow> = rows.filter(is_in_the_way).collect();
     let opposite = rows.first()?.effect;
     let named =
         |row: &RuleRow| if row.pack.is_some() { row.id.clone() } else { format!("{} ({})", row.id, row.summary()) };

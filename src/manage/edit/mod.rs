@@ -52,7 +52,7 @@ fn add_one(draft: &mut Draft, rule: &Rule) -> Result<()> {
     // tool-wide Global rule.
     let names_its_scope = !(rule.spec.is_path() && rule.spec.tool.is_empty());
     if !conflicts::is_wide(rule) && names_its_scope {
-        RuleScope::of(rule).iter().try_for_each(|scope| switch_off(draft, rule.effect, scope))?;
+        RuleScope::of(rule).iter().try_for_each(|scope| switch_off(draft, rule, scope))?;
     }
     let warnings = lint::of_rule(&draft.policy, rule, draft.rules());
     let limited_reads = draft.policy.all_rules().iter().any(|(own, _)| limits_reads(own.rule));
@@ -71,9 +71,11 @@ fn limits_reads(rule: &Rule) -> bool {
 
 /// Removes the tool-wide rule with this effect and scope. Beside a rule that denies all of a server, a new rule that
 /// denies one pattern would mean nothing, so the pattern takes its place.
-fn switch_off(draft: &mut Draft, effect: Decision, scope: &RuleScope) -> Result<()> {
+fn switch_off(draft: &mut Draft, new: &Rule, scope: &RuleScope) -> Result<()> {
+    let effect = new.effect;
+    let is_alike = |own: &&Rule| own.effect == effect && own.spec.workspace == new.spec.workspace;
     let position = |own: &Rule| RuleScope::of(own).iter().position(|own| own == scope);
-    let mut wide = draft.rules().iter().filter(|own| own.effect == effect && conflicts::is_wide(own));
+    let mut wide = draft.rules().iter().filter(is_alike).filter(|own| conflicts::is_wide(own));
     let Some((wide, position)) = wide.find_map(|own| Some((own, position(own)?))) else { return Ok(()) };
     let changed = match wide.spec.tool.get(position) {
         Some(tool) if wide.spec.tool.len() > 1 => text::remove_entry(&draft.text, effect, wide.offset, "tool", tool)?,
@@ -147,6 +149,7 @@ fn without_pattern(draft: &Draft, wanted: &Rule, key: &str, pattern: &str) -> Re
     let is_alike = |own: &&Rule| {
         own.effect == wanted.effect
             && own.spec.argument == wanted.spec.argument
+            && own.spec.workspace == wanted.spec.workspace
             && RuleScope::of(own) == RuleScope::of(wanted)
     };
     let has_pattern = |own: &&Rule| match key {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use toml_edit::{Array, Document, InlineTable, Item, Value};
 
+use crate::manage::breadth;
 use crate::model::decision::Decision;
 use crate::model::schema::{LITERAL_KEY, RuleSpec, referenced_list};
 use crate::policy::tool_name;
@@ -28,16 +29,20 @@ pub fn inline(spec: &RuleSpec) -> Value {
 /// The keys that are set, those that say what the rule is about first.
 fn keys(spec: &RuleSpec) -> Vec<(String, Value)> {
     const FIRST: [&str; 4] = ["id", "server", "tool", "argument"];
-    const LAST: [&str; 4] = ["case_sensitive", "reason", "match", "not_match"];
+    const LAST: [&str; 6] = ["case_sensitive", "confine", "workspace", "reason", "match", "not_match"];
     let (given, unset) = (json!(spec), json!(RuleSpec::default()));
     let set = given.as_object().into_iter().flatten().filter(|(key, value)| unset.get(key) != Some(value));
     let mut keys: Vec<_> = set.filter_map(|(key, value)| Some((key.clone(), toml_value(key, value)?))).collect();
-    let place = |list: [&str; 4], key: &str| list.iter().position(|own| *own == key);
-    keys.sort_by_key(|(key, _)| (place(FIRST, key).unwrap_or(FIRST.len()), place(LAST, key)));
+    let place = |list: &[&str], key: &str| list.iter().position(|own| *own == key);
+    keys.sort_by_key(|(key, _)| (place(&FIRST, key).unwrap_or(FIRST.len()), place(&LAST, key)));
     keys
 }
 
 fn toml_value(key: &str, value: &serde_json::Value) -> Option<Value> {
+    // The exceptions of a proposed rule would fill a screen, and by name they follow vetsh's list as it grows.
+    if key == "unless" && *value == json!(breadth::needs_a_look()) {
+        return Some(format!("@{}", breadth::NEEDS_A_LOOK).into());
+    }
     match value.as_array().map(Vec::as_slice) {
         Some([only]) => toml_value(key, only),
         Some(items) => Some(items.iter().filter_map(|item| toml_value(key, item)).collect::<Array>().into()),

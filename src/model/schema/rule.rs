@@ -18,6 +18,7 @@ pub struct RuleSpec {
     #[serde(rename = "not_match", alias = "not-match")]
     pub counterexamples: Strings,
 
+    pub workspace: Option<String>,
     pub tool: Strings,
     pub server: Option<String>,
     pub argument: Option<String>,
@@ -166,6 +167,14 @@ impl RuleSpec {
             (
                 self.computed_words && (self.confine != Some(Level::Sealed) || !on_shell),
                 "`computed_words` is for an allow rule on the shell with `confine = \"sealed\"`",
+            ),
+            (
+                self.workspace.as_ref().is_some_and(|path| !path.starts_with('/') && !path.starts_with("~/")),
+                "`workspace` takes a project's folder, as a path that starts with `/` or `~/`",
+            ),
+            (
+                self.workspace.as_ref().is_some_and(|path| path.contains('*')),
+                "`workspace` takes one project's folder, and no glob",
             ),
             (self.existing && !self.is_path(), "`existing` needs `read`, `write` or `delete`"),
             (self.local_severity.is_some() && !is_deny, "only a deny rule has a `local_severity`"),

@@ -9,6 +9,7 @@ mod exceptions;
 pub mod lazy_regex;
 pub mod own;
 pub mod paths;
+pub mod project;
 mod script_arguments;
 mod shape;
 mod sql;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use crate::analysis::own_programs;
 use crate::base::wildcard;
 use crate::model::built_in;
+use crate::model::decision::Decision;
 use crate::model::parts::Invocation;
 use crate::model::schema::Own;
 use crate::model::site::Site;
@@ -34,19 +35,30 @@ pub fn is_unknown_program(invocation: &Invocation) -> bool {
 
 /// A tool that the packs know, such as `prisma`, is left to the rules about it, wherever it is installed.
 pub fn is_well_known(program: &str) -> bool {
-    let is_named_in = |shape: &str| {
-        let programs = shape.split(' ').next().unwrap_or_default();
-        programs.split('|').any(|pattern| wildcard::matches(pattern, program))
-    };
-    let has_rule = || {
-        let positions = built_in::rules_under_any_subcommand(program);
-        let mut rules = positions.iter().filter_map(|position| built_in::rules().get(*position));
-        rules.any(|packed| Rule::packed(packed).spec.command.strs().any(is_named_in))
-    };
-    let is_listed = || {
-        static NAMES: LazyLock<Vec<String>> =
-            LazyLock::new(|| built_in::list("not-an-own-program").unwrap_or_default());
-        NAMES.iter().any(|pattern| wildcard::matches(pattern, program))
-    };
-    built_in::program_name(program).is_some() || has_rule() || is_listed()
+    built_in::program_name(program).is_some() || rules_on(program).next().is_some() || is_listed(program)
+}
+
+/// Whether the packs see no use of a program as worse than another: no rule restricts it, or picks among its subcommands.
+pub fn is_plain_tool(program: &str) -> bool {
+    let has_subcommand = |shape: &str| shape.split(' ').nth(1).is_some_and(|term| !term.starts_with('-'));
+    let picks =
+        |rule: &Rule| rule.spec.command.strs().any(|shape| is_named_in(shape, program) && has_subcommand(shape));
+    !is_listed(program) && rules_on(program).all(|rule| rule.effect == Decision::Allow && !picks(rule))
+}
+
+/// The built-in rules whose `command` names the program.
+fn rules_on(program: &str) -> impl Iterator<Item = &'static Rule> {
+    let positions = built_in::rules_under_any_subcommand(program);
+    let rules = positions.into_iter().filter_map(|position| built_in::rules().get(position)).map(Rule::packed);
+    rules.filter(move |rule| rule.spec.command.strs().any(|shape| is_named_in(shape, program)))
+}
+
+fn is_named_in(shape: &str, program: &str) -> bool {
+    let programs = shape.split(' ').next().unwrap_or_default();
+    programs.split('|').any(|pattern| wildcard::matches(pattern, program))
+}
+
+fn is_listed(program: &str) -> bool {
+    static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| built_in::list("not-an-own-program").unwrap_or_default());
+    NAMES.iter().any(|pattern| wildcard::matches(pattern, program))
 }

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand};
 
 use super::output::{DIM, print_json, print_notices, print_rows};
-use crate::manage::edit;
+use crate::approval::grants;
 use crate::manage::store::{self, Changed, RuleScope};
+use crate::manage::{edit, propose};
 use crate::model::decision::Decision;
 use crate::model::schema::{Level, RuleSpec, Strings};
 use crate::model::site::Site;
@@ -132,6 +133,9 @@ struct Matcher {
     /// Look at this argument of the call alone
     #[arg(long, value_name = "NAME")]
     argument: Option<String>,
+    /// The rule counts only in the current project and its git worktrees
+    #[arg(long)]
+    here: bool,
 }
 
 fn effects() -> impl TypedValueParser<Value = Decision> {
@@ -150,18 +154,23 @@ impl Rules {
         let policy = self.policy.as_deref();
         match self.action {
             Action::Add { effect, matcher, case_sensitive, confine, reason, id } => {
-                let spec = RuleSpec { id, reason, confine, case_sensitive, ..matcher.spec() };
-                print_notices(&edit::add(policy, effect, spec)?)
+                let spec = RuleSpec { id, reason, confine, case_sensitive, ..matcher.spec()? };
+                print_notices(&grants::carry_over(|| edit::add(policy, effect, spec))?)
             }
-            Action::Remove { rule, matcher } => print_notices(&remove(policy, &rule, matcher.spec())?),
+            Action::Remove { rule, matcher } => print_notices(&remove(policy, &rule, matcher.spec()?)?),
             Action::List { search, target, built_in, json } => list(policy, search, target, built_in, json),
         }
     }
 }
 
 impl Matcher {
-    fn spec(self) -> RuleSpec {
-        RuleSpec {
+    fn spec(self) -> Result<RuleSpec> {
+        let project = || {
+            propose::project_of(&Site::at(Path::new("."))?)
+                .context("--here needs a project, and this folder is in none")
+        };
+        Ok(RuleSpec {
+            workspace: self.here.then(project).transpose()?,
             exact: Strings(self.exact),
             starts_with: Strings(self.starts_with),
             contains: Strings(self.contains),
@@ -174,7 +183,7 @@ impl Matcher {
             all: self.all,
             argument: self.argument,
             ..self.target.spec()
-        }
+        })
     }
 }
 

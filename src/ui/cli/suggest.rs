@@ -7,15 +7,17 @@ use anyhow::Result;
 
 use super::output::counted;
 use crate::base::display::{escaped, one_line};
-use crate::history::suggest::{self, Advice, LEAST_SAVING};
+use crate::history::suggest::{self, Advice, LEAST_SAVING, Wish};
+use crate::manage::propose::Width;
 use crate::model::request::headline;
 use crate::settings::Settings;
 
 const EXAMPLE_WIDTH: usize = 80;
+const MOST_CAUSES: usize = 8;
 
 /// Propose the allow rules that would have saved the most prompts
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  vetsh suggest -n 3")]
+#[command(after_help = "Examples:\n  vetsh suggest -n 3\n  vetsh suggest --width program --everywhere")]
 pub struct Suggest {
     /// The policy's name or path, in place of the active one
     #[arg(long, value_name = "POLICY")]
@@ -23,12 +25,19 @@ pub struct Suggest {
     /// The most suggestions to make
     #[arg(short = 'n', value_name = "COUNT", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     count: u16,
+    /// The widest that a rule may be [default: subcommand, or program where that replaces many rules]
+    #[arg(long, value_enum)]
+    width: Option<Width>,
+    /// Propose rules for every project, and not only for the one that asked
+    #[arg(long)]
+    everywhere: bool,
 }
 
 impl Suggest {
     pub fn run(self) -> Result<ExitCode> {
         let name = Settings::load()?.policy_name(self.policy.as_deref())?;
-        let advice = suggest::advise(&name, self.count.into())?;
+        let wish = Wish { most: self.count.into(), width: self.width, everywhere: self.everywhere };
+        let advice = suggest::advise(&name, wish)?;
         advice.skipped.notice().iter().for_each(|notice| eprintln!("vetsh: {notice}"));
         report(&advice, &one_line(&name), &mut io::stdout())?;
         Ok(ExitCode::SUCCESS)
@@ -56,10 +65,28 @@ fn report(advice: &Advice, policy: &str, output: &mut impl Write) -> io::Result<
     for suggestion in &advice.suggestions {
         let (saves, example) = (counted(suggestion.saves, "prompt"), headline(&suggestion.example, EXAMPLE_WIDTH));
         writeln!(output, "\n# Saves {saves}, such as: {example}")?;
-        suggestion.rules.iter().try_for_each(|rule| write!(output, "{}", escaped(&rule.toml)))?;
+        for rule in &suggestion.rules {
+            write!(output, "# Allows {}\n{}", one_line(&rule.covers), escaped(&rule.toml))?;
+        }
     }
     if saved > 0 {
         writeln!(output, "\n# Paste the ones that you want into your policy, or use `vetsh rule add allow`.")?;
+    }
+    report_causes(advice, prompts - saved, output)
+}
+
+fn report_causes(advice: &Advice, remaining: usize, output: &mut impl Write) -> io::Result<()> {
+    if remaining == 0 {
+        return Ok(());
+    }
+    writeln!(output, "\n# What would still ask, {}:", counted(remaining, "prompt"))?;
+    let (mut unlisted, digits) = (remaining, remaining.to_string().len());
+    for (cause, count) in advice.causes.iter().take(MOST_CAUSES) {
+        writeln!(output, "#   {count:digits$}  {}: {}", one_line(&cause.subject), one_line(&cause.why))?;
+        unlisted -= count;
+    }
+    if unlisted > 0 {
+        writeln!(output, "#   {unlisted:digits$}  others")?;
     }
     Ok(())
 }
