@@ -391,3 +391,57 @@ fn an_approval_under_a_policy_that_is_no_longer_active_says_so() {
     terminal.answer("y");
     terminal.until("judged anew");
 }
+
+#[test]
+fn a_receipt_says_so_when_the_caller_refuses_after_all() {
+    let sandbox = Sandbox::with_policy("default = 'ask'");
+    sandbox.write("job.sh", ":");
+    let watch = sandbox.watch();
+    let asker = asking(&sandbox, "sh job.sh");
+    watch.until("l = later: ");
+    sandbox.write("job.sh", ": :");
+    watch.type_line("y");
+    asker.wait().exits(126).complains("changed after it was shown");
+    assert!(!watch.until("Approved, but it did not run: a program, path or script changed").contains("Approved once"));
+}
+
+/// Two callers that wait with the same request, the first of which is on the watcher's screen.
+fn twins(sandbox: &Sandbox, watch: &Terminal) -> [Running; 2] {
+    let asked = || sandbox.run(&["pending", "--json"]).json_lines().pop().map(|question| question["asked"].clone());
+    let first = asking(sandbox, "mark a");
+    watch.until("l = later: ");
+    let before = eventually("the first to wait", asked);
+    let second = asking(sandbox, "mark a");
+    eventually("the second to wait", || asked().filter(|now| *now != before));
+    [first, second]
+}
+
+#[test]
+fn a_killed_caller_stays_pending_when_its_twin_is_approved_first_or_last() {
+    for is_killed_first in [true, false] {
+        let sandbox = Sandbox::with_mark();
+        let watch = sandbox.watch();
+        let [approved, killed] = twins(&sandbox, &watch);
+        let killed = Some(killed).filter(|_| !is_killed_first);
+        watch.type_line("y");
+        approved.wait().exits(0);
+        watch.until("Approved once.");
+        drop(killed);
+        sandbox.run(&["pending"]).prints("mark a");
+        assert_eq!(sandbox.marks(), ["a"]);
+    }
+}
+
+#[test]
+fn a_message_that_is_being_typed_outlasts_a_change_of_policy() {
+    let sandbox = Sandbox::with_mark();
+    let watch = sandbox.watch();
+    let asker = asking(&sandbox, "mark a");
+    watch.answer("m");
+    watch.until("Message to the agent: ");
+    sandbox.run(&["rule", "add", "allow", "--exact", "other"]).exits(0);
+    let asked_anew = || sandbox.run(&["pending"]).stdout.contains("my-standard").then_some(());
+    eventually("the new question", asked_anew);
+    watch.type_line("use staging");
+    asker.wait().exits(126).complains("use staging");
+}

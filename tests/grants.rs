@@ -297,3 +297,97 @@ fn a_refusal_shows_the_recipes_line_and_a_grant_ends_when_the_recipe_changes() {
     sandbox.write("rules.mk", "export GIT_DIR = ../other\nsync:\n\t@git push\n");
     assert_asks(attempt(&sandbox, "make sync"));
 }
+
+fn live_grants(sandbox: &Sandbox) -> usize {
+    sandbox.run(&["grants", "--json"]).json_lines().len()
+}
+
+#[test]
+fn saving_a_rule_carries_the_live_grants_over_and_logs_that() {
+    let sandbox = Sandbox::with_mark();
+    grant(&sandbox, "mark session");
+    sandbox.answer_pending(&attempt(&sandbox, "mark once"), "y");
+    sandbox.answer_pending(&attempt(&sandbox, "mark other"), "a\ny");
+    sandbox.run(&["rule", "add", "deny", "--exact", "unrelated"]).exits(0);
+    assert_eq!(sandbox.events().iter().filter(|event| event["event"] == "grant.carry").count(), 4);
+    sandbox.run(&["log"]).prints("carried over");
+    assert_eq!(live_grants(&sandbox), 2);
+    attempt(&sandbox, "mark session").exits(0);
+    attempt(&sandbox, "mark once").exits(0);
+    assert_asks(attempt(&sandbox, "mark once"));
+}
+
+#[test]
+fn a_new_rule_that_objects_ends_the_grant() {
+    let sandbox = Sandbox::with_mark();
+    grant(&sandbox, "mark a");
+    sandbox.run(&["rule", "add", "ask", "--starts-with", "mark"]).exits(0);
+    assert_eq!(live_grants(&sandbox), 0);
+    assert_asks(attempt(&sandbox, "mark a"));
+}
+
+#[test]
+fn a_dead_grant_is_not_listed_and_does_not_come_back() {
+    let sandbox = Sandbox::with_policy("default = 'ask'");
+    sandbox.write("job.sh", ":");
+    for (file, changed) in [(sandbox.project.join("job.sh"), ": :"), (sandbox.config().join("policies/test.toml"), "")] {
+        grant(&sandbox, "sh job.sh");
+        assert_eq!(live_grants(&sandbox), 1);
+        let original = sandbox.read(&file);
+        sandbox.write(&file, changed);
+        assert_eq!(live_grants(&sandbox), 0);
+        sandbox.write(&file, original);
+        assert_asks(attempt(&sandbox, "sh job.sh"));
+    }
+}
+
+#[test]
+fn a_grant_under_the_agents_own_policy_is_live_whichever_is_active() {
+    let sandbox = Sandbox::with_mark();
+    let attempt = || sandbox.vetsh(&["-c", "mark a"]).env("VETSH_POLICY", "read-only-and-ask").ran();
+    sandbox.policy("read-only-and-ask", "default = 'ask'");
+    sandbox.answer_pending(&attempt(), "y");
+    sandbox.run(&["rule", "add", "allow", "--exact", "other"]).exits(0);
+    assert_eq!(live_grants(&sandbox), 1);
+    attempt().exits(0);
+}
+
+#[test]
+fn an_approval_after_a_change_of_policy_serves_unless_a_new_rule_objects() {
+    let sandbox = Sandbox::with_mark();
+    let refusals = ["mark a", "mark b", "mark c"].map(|command| attempt(&sandbox, command));
+    sandbox.run(&["rule", "add", "ask", "--exact", "mark b"]).exits(0);
+    sandbox.run(&["rule", "add", "deny", "--exact", "mark c"]).exits(0);
+    sandbox.answer_pending(&refusals[0], "y");
+    attempt(&sandbox, "mark a").exits(0);
+    sandbox.answer_pending(&refusals[1], "y");
+    assert_asks(attempt(&sandbox, "mark b"));
+    let terminal = Terminal::start(&mut sandbox.vetsh(&["approve", refusals[2].request_id()]));
+    terminal.answer("y");
+    terminal.until("the policy now denies it");
+    terminal.process.wait().exits(1);
+}
+
+#[test]
+fn approving_a_pending_request_whose_script_has_changed_says_that_it_is_of_no_use() {
+    let sandbox = Sandbox::with_policy("default = 'ask'");
+    sandbox.write("job.sh", ":");
+    let refusal = attempt(&sandbox, "sh job.sh");
+    sandbox.write("job.sh", ": :");
+    let terminal = Terminal::start(&mut sandbox.vetsh(&["approve", refusal.request_id()]));
+    terminal.answer("y");
+    terminal.until("has changed since it was asked");
+    terminal.process.wait().exits(1);
+    assert_eq!(live_grants(&sandbox), 0);
+}
+
+#[test]
+fn the_grants_of_two_sessions_are_told_apart() {
+    let sandbox = Sandbox::with_mark();
+    grant(&sandbox, "mark a");
+    let other = sandbox.vetsh(&["-c", "mark a"]).env("VETSH_SESSION", "two").ran();
+    sandbox.answer_pending(&other, "s");
+    sandbox.run(&["grants"]).prints("session one").prints("session two");
+    sandbox.run(&["grants", "revoke", other.request_id()]).exits(0).prints("session two");
+    attempt(&sandbox, "mark a").exits(0);
+}

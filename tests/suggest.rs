@@ -126,3 +126,38 @@ fn calls_of_native_and_mcp_tools_get_rules_too() {
 fn an_empty_home_has_nothing_to_suggest() {
     Sandbox::new().run(&["suggest"]).exits(0).prints("no prompt");
 }
+
+#[test]
+fn rules_are_for_the_project_unless_everywhere_is_asked_for() {
+    let sandbox = after(&["mark build", "mark build -v"]);
+    sandbox.run(&["suggest"]).prints("# Allows `mark build` with any arguments").prints("workspace = \"~/project\"");
+    assert!(!sandbox.run(&["suggest", "--everywhere"]).prints("mark build").stdout.contains("workspace"));
+}
+
+#[test]
+fn a_whole_program_is_suggested_where_it_replaces_many_rules_or_on_request() {
+    let sandbox = after(&["mark show 1", "mark show 1", "mark show 2", "mark list", "mark --help"]);
+    assert_eq!(suggestions(&sandbox.run(&["suggest"])), [(3, vec!["mark show"])]);
+    sandbox.run(&["suggest", "--width", "program"]).prints("Saves 5").prints("command = \"mark\"");
+    sandbox.run(&["suggest", "--width", "command"]).prints("Saves 2").prints("exact = \"mark show 1\"");
+    sandbox.run(&["-c", "mark close 1"]).exits(126);
+    let ran = sandbox.run(&["suggest"]);
+    ran.prints("Saves 6").prints("command = \"mark\"");
+    sandbox.policy("pasted", &ran.stdout);
+    sandbox.run(&["replay", "--policy", "pasted"]).prints("ask → allow: 6");
+
+    sandbox.run(&["deny", sandbox.run(&["-c", "mark close 2"]).request_id()]).exits(0);
+    assert_eq!(suggestions(&sandbox.run(&["suggest"])), [(3, vec!["mark show"])]);
+}
+
+#[test]
+fn the_remaining_prompts_are_grouped_by_their_cause() {
+    let sandbox = after(&["mark deploy a", "mark deploy b", "mark deploy c", "mark ship", "mark ship", "$TOOL"]);
+    sandbox.policy("test", "[[ask]]\nid = 'careful'\nstarts_with = 'mark ship'");
+    let ran = sandbox.run(&["suggest"]);
+    let causes = Vec::from_iter(ran.stdout.lines().skip_while(|line| !line.contains("would still ask, 6 prompts")).skip(1));
+    assert_eq!(causes.len(), 3, "{ran:?}");
+    for (line, start) in causes.iter().zip(["3  mark: it publishes", "2  careful: this rule asks", "1  unclear commands"]) {
+        assert!(line.contains(start), "{ran:?}");
+    }
+}

@@ -147,6 +147,7 @@ fn always_shows_the_rule_before_it_saves_it() {
     screen.until("Request");
     screen.press("a");
     assert!(screen.until("[[allow]]").contains("mark deploy"));
+    assert!(!screen.until("This command").contains("This program"));
     assert!(!screen.sandbox.config().exists());
     screen.press("y");
     asker.wait().exits(0);
@@ -181,4 +182,75 @@ fn a_window_too_small_to_show_a_request_cannot_allow_it() {
     screen.until("too small");
     screen.press("n");
     asker.wait().exits(126);
+}
+
+#[test]
+fn always_offers_widths_for_this_project_or_everywhere() {
+    let Some(screen) = Screen::open(&[]) else { return };
+    let asker = screen.ask("mark migrate staging");
+    screen.until("Request");
+    screen.press("a");
+    let shown = screen.until("▸ 1 This command");
+    for detail in ["2 This subcommand", "`mark migrate` with any arguments", "3 This program", "workspace = \"~/project\""] {
+        assert!(shown.contains(detail), "{detail} in {shown}");
+    }
+    screen.press("Down");
+    screen.until("starts_with = \"mark migrate\"");
+    screen.press("3");
+    screen.until("command = \"mark\"");
+    screen.press("e");
+    assert!(!screen.until("in every project").contains("workspace ="));
+    screen.press("e");
+    screen.until("workspace =");
+    screen.press("y");
+    asker.wait().exits(0);
+    screen.until("Saved in the policy");
+    screen.ask("mark status").wait().exits(0);
+    screen.sandbox.run(&["check", "--cwd", "../other", "mark status"]).exits(3);
+}
+
+#[test]
+fn always_can_allow_an_unknown_program_confined() {
+    let Some(screen) = Screen::open(&[]) else { return };
+    if screen.sandbox.run(&["check", "--json", "cargo test"]).json_lines()[0]["confinement"] != "work" {
+        return skip(Lack::Confinement);
+    }
+    screen.sandbox.stub("acme", "echo listed");
+    let asker = screen.ask("acme list");
+    screen.until("Request");
+    screen.press("a");
+    screen.until("This command");
+    screen.press("c");
+    screen.until("confine = \"work\"");
+    screen.press("y");
+    asker.wait().exits(0).prints("listed");
+    assert_eq!(screen.sandbox.last_event("tool.dispatch")["confinement"], "work");
+}
+
+#[test]
+fn no_is_for_the_session_and_never_is_for_good() {
+    let Some(screen) = Screen::open(&[]) else { return };
+    for (command, keys, lasts) in [
+        ("mark one", &["n"][..], "denied for this session"),
+        ("mark two", &["x"], "denied until"),
+        ("mark three", &["m", "Tab", "not that", "Enter"], "denied until"),
+    ] {
+        let asker = screen.ask(command);
+        screen.until(&format!("│ {command}"));
+        screen.press(keys[0]);
+        screen.tmux(&[&["send-keys"], &keys[1..]].concat());
+        asker.wait().exits(126).complains(lasts);
+        screen.until(&format!("✗ {command}"));
+    }
+}
+
+#[test]
+fn an_approval_that_ran_nothing_gets_no_tick() {
+    let Some(screen) = Screen::open(&[]) else { return };
+    let asker = screen.ask("mark a");
+    screen.until("Request");
+    screen.sandbox.stub("mark", "echo another");
+    screen.press("y");
+    asker.wait().exits(126);
+    assert!(screen.until("Approved, but it did not run").contains("✗ mark a"));
 }

@@ -11,10 +11,12 @@ use serde_json::{Value, json};
 
 use super::output::DIM;
 use super::profile::ProfileReport;
+use crate::approval::Always;
 use crate::audit::{Masker, Mode};
-use crate::base::display::{json_line, one_line, shortened};
+use crate::base::display::{escaped, json_line, one_line, shortened};
 use crate::call::{Call, Caller, Evaluation};
 use crate::confinement::{self, Terms};
+use crate::manage::propose::Judged;
 use crate::model::decision::Decision;
 use crate::model::parts::{Action, Part};
 use crate::model::request::Request;
@@ -24,6 +26,7 @@ use crate::policy::{JudgedPart, JudgingMode, Policy, Verdict};
 use crate::redaction::redact;
 use crate::settings::Settings;
 use crate::ui::style_of;
+use crate::ui::watch::picker::Picker;
 
 /// A longer part is cut in the table; `--json` has all of it.
 const WIDEST_PART: usize = 72;
@@ -49,6 +52,9 @@ pub struct Check {
     /// Print the profile too: what the command's code could change, read and reach
     #[arg(long, conflicts_with = "batch")]
     profile: bool,
+    /// For a command that asks, print the rules that the answer "always" would offer too
+    #[arg(long)]
+    always: bool,
     /// Judge each JSON line of standard input, and print a JSON line for each
     #[arg(long, conflicts_with = "command")]
     batch: bool,
@@ -80,6 +86,9 @@ pub struct Report<'a> {
     /// Only with `--profile`, and null for a command that runs unconfined.
     #[serde(skip_serializing_if = "Option::is_none")]
     profile: Option<Option<ProfileReport>>,
+    /// Only with `--always`, for a request that asks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    always: Option<Always>,
     parts: Vec<PartReport<'a>>,
 }
 
@@ -108,7 +117,7 @@ impl Check {
         site.dialect = self.shell;
         site.confinability = confinement::in_wrapper(&settings);
         let policy = Policy::load(&name, &site)?;
-        let Some(command) = self.command else { return batch(&name, (self.cwd, site, policy)) };
+        let Some(command) = self.command else { return batch(&name, self.always, (self.cwd, site, policy)) };
         let request = Request::shell(&command);
         let analysis = policy.analyse(&request, &site);
         let verdict = policy.judge_analysis(&analysis, &request, &site, JudgingMode::Direct);
@@ -118,15 +127,23 @@ impl Check {
         let terms = if self.profile { Terms::preview(&call, &evaluation)? } else { None };
         let profile = terms.as_ref().map(ProfileReport::new);
         let Evaluation { policy, verdict, .. } = &evaluation;
+        let always = self
+            .always
+            .then(|| offered(Judged { policy, request: &call.request, site: &call.site, verdict }))
+            .flatten();
         if self.json {
-            let report =
-                Report { profile: self.profile.then_some(profile), ..Report::new(&call.request, verdict, level) };
+            let report = Report {
+                profile: self.profile.then_some(profile),
+                always,
+                ..Report::new(&call.request, verdict, level)
+            };
             writeln!(io::stdout(), "{}", json_line(&report)?)?;
         } else {
             explain(verdict, &Masker::of(&call.request), &mut anstream::stdout())?;
             if level != Level::None || self.profile {
                 writeln!(io::stdout(), "confinement: {}", level.name())?;
             }
+            always.iter().try_for_each(|always| print_offers(always, &mut io::stdout()))?;
             if let Some(profile) = profile {
                 profile.print(&mut io::stdout())?;
             }
@@ -141,7 +158,7 @@ impl Check {
 }
 
 /// A line that cannot be read is denied, so that answers stay in step with questions, and the run ends in failure.
-fn batch(policy_name: &str, mut place: (PathBuf, Site, Policy)) -> Result<ExitCode> {
+fn batch(policy_name: &str, with_always: bool, mut place: (PathBuf, Site, Policy)) -> Result<ExitCode> {
     let default_cwd = place.0.clone();
     let (mut input, mut output) = (io::BufReader::new(io::stdin()), BufWriter::new(io::stdout().lock()));
     let (mut line, mut number, mut status) = (Vec::new(), 0, ExitCode::SUCCESS);
@@ -149,7 +166,7 @@ fn batch(policy_name: &str, mut place: (PathBuf, Site, Policy)) -> Result<ExitCo
         number += 1;
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         if !text.is_empty() {
-            if let Err(error) = answer(text, policy_name, &default_cwd, &mut place, &mut output) {
+            if let Err(error) = answer(text, policy_name, with_always, &default_cwd, &mut place, &mut output) {
                 let reason = redact(&format!("line {number}: {error:#}")).into_owned();
                 eprintln!("vetsh: {}", one_line(&reason));
                 let refusal = json!({"decision": "deny", "rule": "bad-input", "reason": reason, "fingerprint": null, "parts": []});
@@ -170,6 +187,7 @@ fn batch(policy_name: &str, mut place: (PathBuf, Site, Policy)) -> Result<ExitCo
 fn answer(
     line: &[u8],
     name: &str,
+    with_always: bool,
     default_cwd: &Path,
     place: &mut (PathBuf, Site, Policy),
     output: &mut impl Write,
@@ -204,7 +222,23 @@ fn answer(
     };
     let verdict = policy.judge_analysis(&analysis, &request, site, JudgingMode::Direct);
     let level = policy.level(&analysis, &verdict, site);
-    Ok(output.write_all(json_line(&Report::new(&request, &verdict, level))?.as_bytes())?)
+    let always = with_always.then(|| offered(Judged { policy, request: &request, site, verdict: &verdict })).flatten();
+    Ok(output.write_all(json_line(&Report { always, ..Report::new(&request, &verdict, level) })?.as_bytes())?)
+}
+
+fn offered(judged: Judged) -> Option<Always> {
+    (judged.verdict.decision() == Decision::Ask).then(|| Always::offered(judged))
+}
+
+/// Each width as it is preselected, in TOML that can be pasted into a policy.
+fn print_offers(always: &Always, output: &mut impl Write) -> io::Result<()> {
+    if let Always::Unavailable(reason) = always {
+        return writeln!(output, "always: {}", one_line(reason));
+    }
+    for offer in Picker::new(always, None).into_iter().flat_map(Picker::widths) {
+        write!(output, "\n# {}. {}\n{}", offer.label, one_line(&offer.covers), escaped(&offer.rules))?;
+    }
+    Ok(())
 }
 
 impl<'a> Report<'a> {
@@ -233,6 +267,7 @@ impl<'a> Report<'a> {
             fingerprint: request.fingerprint(),
             confinement,
             profile: None,
+            always: None,
             parts: verdict.parts.iter().map(part).collect(),
         }
     }

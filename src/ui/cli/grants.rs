@@ -7,6 +7,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
 
+use super::output::DIM;
 use crate::approval::grants::{self, Grant};
 use crate::audit::{GrantScope, Outcome};
 use crate::base::display::{json_line, one_line};
@@ -81,13 +82,15 @@ impl Choice {
 }
 
 fn row(grant: &Grant) -> String {
-    let (kind, style) = match grant.scope {
-        Some(GrantScope::Once) => ("once", style_of(Decision::Allow)),
-        Some(GrantScope::Session) => ("session", style_of(Decision::Allow)),
-        None => ("denied", style_of(Decision::Deny)),
+    let (kind, style) = match (grant.outcome, grant.scope) {
+        (Outcome::Deny, _) => ("denied", style_of(Decision::Deny)),
+        (_, Some(GrantScope::Session)) => ("session", style_of(Decision::Allow)),
+        _ => ("once", style_of(Decision::Allow)),
     };
     let left = |expires: Timestamp| format!("{} left", roughly(expires.duration_since(Timestamp::now())));
     let lasts = grant.expires.map_or("until lifted".into(), left);
-    let (id, request, cwd) = (one_line(&grant.id), headline(&grant.request, HEADLINE_WIDTH), one_line(&grant.cwd));
-    format!("{id}  {style}{kind:7}{style:#}  {lasts:12}  {request}  (in {cwd})")
+    let (id, request) = (one_line(&grant.id), headline(&grant.request, HEADLINE_WIDTH));
+    let message = grant.message.as_ref().map(|message| format!("; says: {message}")).unwrap_or_default();
+    let about = one_line(&format!("in {}; {}{message}", grant.cwd, grant.holder()));
+    format!("{id}  {style}{kind:7}{style:#}  {lasts:12}  {request}  {DIM}({about}){DIM:#}")
 }

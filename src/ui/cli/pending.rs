@@ -66,7 +66,9 @@ impl Approve {
         let settings = Settings::load()?;
         let card = Card::pending(pending::find(&self.id, &settings)?);
         plain::show(&card)?;
-        let Choice::Answer(answer) = plain::choose(&card, &|| true)? else { bail!("the request is still pending") };
+        let Choice::Answer(answer) = plain::choose(&card, &|| true, &|| true)? else {
+            bail!("the request is still pending")
+        };
         writeln!(io::stdout(), "{}", one_line(&settle_pending(&card.question, &answer, &settings)?))?;
         Ok(ExitCode::SUCCESS)
     }

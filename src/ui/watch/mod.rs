@@ -2,6 +2,7 @@
 
 pub mod details;
 mod invitation;
+pub mod picker;
 pub mod plain;
 pub mod terminal;
 

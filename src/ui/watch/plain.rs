@@ -11,8 +11,9 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios::{FlushArg, tcflush};
 
+use super::picker::Picker;
 use super::{SETTLING, details};
-use crate::approval::{Always, Answer, Card, Offer, Queue, unanswered};
+use crate::approval::{Always, Answer, Card, Question, Queue, unanswered};
 use crate::base::display::{escaped, one_line};
 use crate::model::decision::Decision;
 use crate::ui::style_of;
@@ -50,7 +51,13 @@ pub fn watch(queue: &Queue) -> Result<()> {
         // A caller that waits cannot stand behind a request that nobody waits for.
         let is_overtaken = || !card.live && next().is_some_and(|other| other.live);
         let is_there = || queue.cards().iter().any(|other| identity(other) == identity(&card));
-        match choose(&card, &|| is_there() && !is_overtaken())? {
+        // A caller that asks anew is off the queue for a moment, so the request counts as gone only after a second look.
+        let is_queued = || queue.cards().iter().any(|other| other.id == card.id);
+        let is_queued_soon = || {
+            sleep(SETTLING);
+            is_queued()
+        };
+        match choose(&card, &|| is_there() && !is_overtaken(), &|| is_queued() || is_queued_soon())? {
             Choice::Answer(answer) => {
                 let receipt = queue.answer(&card.id, &card.question.fingerprint, &answer);
                 say(&(one_line(&receipt.unwrap_or_else(|error| unanswered(&error))) + "\n"))?;
@@ -86,30 +93,29 @@ pub fn show(card: &Card) -> io::Result<()> {
     say(&text)
 }
 
-/// Prompts until there is a choice. Enter alone is none.
-pub fn choose(card: &Card, is_open: &dyn Fn() -> bool) -> Result<Choice> {
-    let has_session = card.question.session.is_some();
-    let session = if has_session { "s = for this agent session, " } else { "" };
-    let prompt = format!("Allow? y = once, {session}a = always, n = deny, m = deny with a message, l = later: ");
-    let ask = |prompt: &str| say(prompt).map_err(Into::into).and_then(|()| read_line(is_open));
+/// Prompts until there is a choice. Enter alone is none. `is_open` tells whether to go on waiting for one, and
+/// `is_there` whether the request is still in the queue at all, if only as a retry.
+pub fn choose(card: &Card, is_open: &dyn Fn() -> bool, is_there: &dyn Fn() -> bool) -> Result<Choice> {
+    let question = &card.question;
+    let session = if question.session.is_some() { "s = for this agent session, " } else { "" };
+    let prompt = format!(
+        "Allow? y = once, {session}a = always.\nDeny? n = {}, x = never allow, m or xm = with a message. l = later: ",
+        question.denial_lasts()
+    );
+    // A denial also answers a retry, so what is typed of its message is not lost to one.
+    let message = || ask("Message to the agent: ", is_there);
     loop {
-        let answer = match ask(&prompt)?.map(|line| line.to_lowercase()) {
+        let answer = match ask(&prompt, is_open)?.map(|line| line.to_lowercase()) {
             Err(interruption) => return Ok(interruption),
-            Ok(line) => match (line.as_str(), &card.question.always) {
-                ("y" | "yes", _) => Ok(Some(Answer::Once)),
-                ("s" | "session", _) if has_session => Ok(Some(Answer::Session)),
-                ("a" | "always", Always::Offers(offers)) => {
-                    let Some(Offer { pick, rules, .. }) = offers.first() else { continue };
-                    let heading = details::always_heading(&card.question);
-                    let preview = format!("{heading}\n\n{}\nSave? y = yes, n = no: ", escaped(rules));
-                    ask(&preview)?.map(|line| {
-                        matches!(line.to_lowercase().as_str(), "y" | "yes").then_some(Answer::Always(*pick))
-                    })
-                }
-                ("a" | "always", Always::Unavailable(reason)) => say(&(one_line(reason) + "\n")).map(|()| Ok(None))?,
-                ("n" | "no", _) => Ok(Some(Answer::denial(""))),
-                ("m" | "message", _) => ask("Message to the agent: ")?.map(|message| Some(Answer::denial(&message))),
-                ("l" | "later", _) => Err(Choice::Skip),
+            Ok(line) => match line.as_str() {
+                "y" | "yes" => Ok(Some(Answer::Once)),
+                "s" | "session" if question.session.is_some() => Ok(Some(Answer::Session)),
+                "a" | "always" => choose_always(question, is_open)?,
+                "n" | "no" => Ok(Some(Answer::denial(""))),
+                "x" | "never" => Ok(Some(Answer::never(""))),
+                "m" | "message" => message()?.map(|message| Some(Answer::denial(&message))),
+                "xm" => message()?.map(|message| Some(Answer::never(&message))),
+                "l" | "later" => Err(Choice::Skip),
                 _ => Ok(None),
             },
         };
@@ -117,6 +123,39 @@ pub fn choose(card: &Card, is_open: &dyn Fn() -> bool) -> Result<Choice> {
             return Ok(choice);
         }
     }
+}
+
+/// Shows the offers, again after each change, until one is saved. No answer leads back to the first prompt.
+fn choose_always(question: &Question, is_open: &dyn Fn() -> bool) -> Result<Result<Option<Answer>, Choice>> {
+    if let Always::Unavailable(reason) = &question.always {
+        say(&(one_line(reason) + "\n"))?;
+    }
+    let mut pick = None;
+    while let Some(picker) = Picker::new(&question.always, pick) {
+        let mut text = String::from("\n");
+        for (number, offer) in (1..).zip(picker.widths()) {
+            let selected = if offer.pick == picker.selected.pick { " (selected)" } else { "" };
+            text += &format!("  {number}. {}{selected}. {}\n", one_line(&offer.label), one_line(&offer.covers));
+        }
+        text += &format!("{}\n", details::always_heading(question));
+        text.extend(escaped(&picker.selected.rules).lines().map(|line| format!("  | {line}\n")));
+        let changes: String = picker.keys().iter().map(|(key, meaning)| format!(", {key} = {meaning}")).collect();
+        let line = match ask(&format!("{text}Save? y = yes, n = no{changes}: "), is_open)? {
+            Ok(line) => line.to_lowercase(),
+            Err(interruption) => return Ok(Err(interruption)),
+        };
+        match line.as_str() {
+            "y" | "yes" => return Ok(Ok(Some(Answer::Always(picker.selected.pick)))),
+            "n" | "no" => break,
+            key => pick = key.parse().ok().and_then(|key| picker.after(key)).or(pick),
+        }
+    }
+    Ok(Ok(None))
+}
+
+fn ask(prompt: &str, is_open: &dyn Fn() -> bool) -> Result<Result<String, Choice>> {
+    say(prompt)?;
+    read_line(is_open)
 }
 
 /// A line from the terminal, or why none came. Reading is unbuffered, so that typed-ahead input can be discarded.

@@ -15,6 +15,7 @@ use crate::approval::{Always, Card};
 use crate::audit::Outcome;
 use crate::base::display::one_line;
 use crate::model::request::headline;
+use crate::ui::watch::picker::Picker;
 use crate::ui::watch::{Invitation, details};
 
 pub const MOST_QUEUE_ROWS: usize = 6;
@@ -100,7 +101,7 @@ fn draw_request(frame: &mut Frame, State { shown, step, scroll, .. }: &mut State
     let Some(card) = shown else { return };
     let colour = if card.live { Color::Yellow } else { Color::Reset };
     let title = match step {
-        Step::Confirming => " Always allow ".into(),
+        Step::Confirming(_) => " Always allow ".into(),
         _ if card.question.agent.is_none() => " An agent asks ".into(),
         _ => format!(" {} asks ", details::agent(&card.question)),
     };
@@ -108,8 +109,10 @@ fn draw_request(frame: &mut Frame, State { shown, step, scroll, .. }: &mut State
     block = block.title(Line::from(format!(" {} ", details::timing(card))).right_aligned());
     let inner = block.inner(area);
     let (width, height) = (usize::from(inner.width), usize::from(inner.height));
-    let text::Page { lines, required } =
-        if *step == Step::Confirming { text::rules(&card.question, width) } else { text::request(card, width) };
+    let text::Page { lines, required } = match step {
+        Step::Confirming(pick) => text::offers(&card.question, *pick, width),
+        _ => text::request(card, width),
+    };
     let last_top = lines.len().saturating_sub(height);
     (scroll.top, scroll.page) = (scroll.top.min(last_top), height.saturating_sub(1).max(1));
     scroll.is_cramped = height == 0 || width < NARROWEST;
@@ -148,8 +151,10 @@ fn sign(receipt: &Receipt) -> Span<'static> {
 /// A notice or the last receipt, then the keys.
 fn footer(state: &State, width: usize) -> Vec<Line<'static>> {
     let mut lines = match (&state.step, &state.notice, state.receipts.last()) {
-        (Step::Writing(message), ..) => {
-            text::paragraph(format!("Message to the agent: {}▏", one_line(message)).into(), width)
+        (Step::Writing { message, .. }, notice, _) => {
+            let notice = notice.iter().flat_map(|notice| text::paragraph(one_line(notice).yellow(), width));
+            let field = text::paragraph(format!("Message to the agent: {}▏", one_line(message)).into(), width);
+            notice.chain(field).collect()
         }
         (_, Some(notice), _) => text::paragraph(one_line(notice).yellow(), width),
         (_, _, Some(receipt)) => text::paragraph(format!("Last answer: {}", one_line(&receipt.text)).dim(), width),
@@ -171,19 +176,30 @@ fn footer(state: &State, width: usize) -> Vec<Line<'static>> {
     lines
 }
 
-fn keys(state: &State) -> Vec<(&'static str, &'static str, bool)> {
+fn keys(state: &State) -> Vec<(&'static str, String, bool)> {
     let Some(Card { question, .. }) = &state.shown else { return Vec::new() };
+    let key = |key, meaning: &str| (key, meaning.to_owned(), true);
+    let no = format!("deny {}", question.denial_lasts());
     match state.step {
         Step::Inviting => Vec::new(),
-        Step::Confirming => vec![("y", "save and allow", true), ("n", "back", true)],
-        Step::Writing(_) => vec![("Enter", "deny with this message", true), ("Esc", "back", true)],
+        Step::Confirming(_) => {
+            let changes = state.picker().into_iter().flat_map(Picker::keys).map(|(name, meaning)| key(name, meaning));
+            [key("y", "save and allow")].into_iter().chain(changes).chain([key("n", "back")]).collect()
+        }
+        Step::Writing { is_never: false, .. } => {
+            vec![key("Enter", &no), key("Tab", "never instead"), key("Esc", "back")]
+        }
+        Step::Writing { is_never: true, .. } => {
+            vec![key("Enter", "never allow"), key("Tab", &format!("{no} instead")), key("Esc", "back")]
+        }
         Step::Choosing => vec![
-            ("y", "once", true),
-            ("s", "session", question.session.is_some()),
-            ("a", "always", matches!(question.always, Always::Offers(_))),
-            ("n", "deny", true),
-            ("m", "deny and say why", true),
-            ("↑↓", "next", state.cards.len() > 1),
+            key("y", "once"),
+            ("s", "session".into(), question.session.is_some()),
+            ("a", "always".into(), matches!(question.always, Always::Offers(_))),
+            key("n", &no),
+            key("x", "never"),
+            key("m", "deny and say why"),
+            ("↑↓", "next".into(), state.cards.len() > 1),
         ],
     }
 }

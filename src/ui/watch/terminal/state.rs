@@ -7,9 +7,11 @@ use std::time::Instant;
 use anyhow::Result;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use crate::approval::{Always, Answer, Card};
+use crate::approval::{Always, Answer, Card, NotRun, unanswered};
 use crate::audit::Outcome;
+use crate::manage::propose::Pick;
 use crate::model::request::Request;
+use crate::ui::watch::picker::Picker;
 use crate::ui::watch::{Invitation, SETTLING};
 
 #[derive(Default)]
@@ -31,10 +33,10 @@ pub struct State {
 pub enum Step {
     #[default]
     Choosing,
-    /// The rule that "always" would save is shown.
-    Confirming,
-    /// A message for the agent is being typed.
-    Writing(String),
+    /// The offers of "always" are shown, with this one selected.
+    Confirming(Pick),
+    /// A message for the agent is being typed, to go with a plain "no" or with "never".
+    Writing { message: String, is_never: bool },
     /// The page's link covers the screen.
     Inviting,
 }
@@ -92,7 +94,7 @@ impl State {
             (Some(card), Step::Choosing) if !card.live && arrival == Some(true) => self.show(0, now),
             (Some(card), _) => self.shown = Some(card.clone()),
             // The rest of the message must not land on the next request.
-            (None, Step::Writing(_)) => {}
+            (None, Step::Writing { .. }) => {}
             (None, _) if self.shown.is_none() && self.cards.is_empty() => {}
             (None, _) => self.show(0, now),
         }
@@ -125,14 +127,17 @@ impl State {
         }
         let (count, place) = (self.cards.len().max(1), self.place().unwrap_or(0));
         match (&mut self.step, key.code) {
-            (Step::Writing(message), KeyCode::Char(character)) => message.push(character),
-            (Step::Writing(message), KeyCode::Backspace) => drop(message.pop()),
-            (Step::Writing(message), KeyCode::Enter) => {
-                let denial = Answer::denial(message);
+            (Step::Writing { message, .. }, KeyCode::Char(character)) => message.push(character),
+            (Step::Writing { message, .. }, KeyCode::Backspace) => drop(message.pop()),
+            (Step::Writing { is_never, .. }, KeyCode::Tab) => *is_never = !*is_never,
+            (Step::Writing { message, is_never }, KeyCode::Enter) => {
+                let denial = if *is_never { Answer::never(message) } else { Answer::denial(message) };
                 return self.answer(denial);
             }
-            (Step::Writing(_), KeyCode::Esc) => self.step = Step::Choosing,
-            (Step::Confirming, KeyCode::Esc | KeyCode::Char('n')) => self.turn_to(Step::Choosing),
+            (Step::Writing { .. }, KeyCode::Esc) => self.step = Step::Choosing,
+            (Step::Confirming(_), KeyCode::Esc | KeyCode::Char('n')) => self.turn_to(Step::Choosing),
+            (Step::Confirming(_), KeyCode::Down) => self.select(|picker| picker.neighbour(1)),
+            (Step::Confirming(_), KeyCode::Up) => self.select(|picker| picker.neighbour(-1)),
             (Step::Choosing | Step::Inviting, KeyCode::Char('q')) => return Some(Action::Quit),
             (Step::Choosing, KeyCode::Char('w')) if self.invitation.is_some() => self.step = Step::Inviting,
             (Step::Inviting, _) => self.show(place, now),
@@ -160,7 +165,8 @@ impl State {
         let question = &self.shown.as_ref()?.question;
         match (&self.step, letter, &question.always) {
             (Step::Choosing, 'n', _) => return self.answer(Answer::denial("")),
-            (Step::Choosing, 'm', _) => self.step = Step::Writing(String::new()),
+            (Step::Choosing, 'x', _) => return self.answer(Answer::never("")),
+            (Step::Choosing, 'm', _) => self.step = Step::Writing { message: String::new(), is_never: false },
             (Step::Choosing, 'a', Always::Unavailable(reason)) => self.notice = Some(reason.clone()),
             (_, 'y' | 's' | 'a', _) if self.scroll.is_cramped => {
                 self.notice = Some("The window is too small to show the request.".into());
@@ -170,11 +176,25 @@ impl State {
             }
             (Step::Choosing, 'y', _) => return self.answer(Answer::Once),
             (Step::Choosing, 's', _) => return self.answer(Answer::Session),
-            (Step::Choosing, 'a', _) => self.turn_to(Step::Confirming),
-            (Step::Confirming, 'y', _) => return self.answer(Answer::Always(question.always.offers().first()?.pick)),
+            (Step::Choosing, 'a', _) => self.turn_to(Step::Confirming(question.always.offers().first()?.pick)),
+            (Step::Confirming(pick), 'y', _) => return self.answer(Answer::Always(*pick)),
+            (Step::Confirming(_), ..) => self.select(|picker| picker.after(letter)),
             _ => {}
         }
         None
+    }
+
+    /// The offers of the request on the screen, while they are shown.
+    pub fn picker(&self) -> Option<Picker<'_>> {
+        let Step::Confirming(pick) = self.step else { return None };
+        Picker::new(&self.shown.as_ref()?.question.always, Some(pick))
+    }
+
+    /// The rules of another offer must be on the screen in their turn before they can be saved.
+    fn select(&mut self, other: impl FnOnce(Picker) -> Option<Pick>) {
+        if let Some(pick) = self.picker().and_then(other) {
+            self.turn_to(Step::Confirming(pick));
+        }
     }
 
     fn answer(&mut self, answer: Answer) -> Option<Action> {
@@ -183,17 +203,18 @@ impl State {
     }
 
     pub fn answered(&mut self, card: &Card, answer: &Answer, receipt: Result<String>) {
-        match receipt {
-            Ok(text) => {
-                self.receipts.push(Receipt { outcome: answer.outcome(), request: card.question.request.clone(), text });
-                self.shown = None;
-            }
-            Err(error) => self.notice = Some(format!("Not answered: {error:#}.")),
-        }
+        let (outcome, text) = match receipt {
+            Ok(text) => (answer.outcome(), text),
+            Err(error) if error.is::<NotRun>() => (Outcome::Deny, unanswered(&error)),
+            Err(error) => return self.notice = Some(unanswered(&error)),
+        };
+        self.receipts.push(Receipt { outcome, request: card.question.request.clone(), text });
+        self.shown = None;
+        self.turn_to(Step::Choosing);
     }
 
     pub fn paste(&mut self, text: &str) {
-        if let Step::Writing(message) = &mut self.step {
+        if let Step::Writing { message, .. } = &mut self.step {
             message.push_str(text);
         }
     }

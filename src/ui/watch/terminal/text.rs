@@ -6,8 +6,10 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::approval::preview::{self, LineKind};
 use crate::approval::{Card, Question};
-use crate::base::display::escaped;
+use crate::base::display::{escaped, one_line};
+use crate::manage::propose::Pick;
 use crate::ui::watch::details;
+use crate::ui::watch::picker::Picker;
 
 pub const LABEL_WIDTH: usize = 11;
 /// Underlined too, so that it shows without colour.
@@ -56,11 +58,28 @@ fn preview_line(preview::Line { kind, segments }: &preview::Line, width: usize) 
     wrapped(margins, pieces, width)
 }
 
-pub fn rules(question: &Question, width: usize) -> Page {
-    let mut lines = paragraph(details::always_heading(question).into(), width);
-    lines.push(Line::default());
-    for line in escaped(question.always.offers().first().map_or("", |offer| &offer.rules)).lines() {
-        lines.extend(code([(line, Style::new().green())], width));
+/// The widths of "always", then the rules of the one that is selected.
+pub fn offers(question: &Question, pick: Pick, width: usize) -> Page {
+    let mut lines = Vec::new();
+    if let Some(picker) = Picker::new(&question.always, Some(pick)) {
+        for (number, offer) in (1..).zip(picker.widths()) {
+            let is_selected = offer.pick == picker.selected.pick;
+            let (sign, style) = if is_selected { ("▸", Style::new().bold()) } else { (" ", Style::new().dim()) };
+            let label = format!("{sign} {number} {:16}", one_line(&offer.label));
+            let margins = [Span::styled(label.clone(), style), " ".repeat(label.chars().count()).into()];
+            let covers = one_line(&offer.covers);
+            if width >= 3 * label.chars().count() {
+                lines.extend(wrapped(margins, [(covers.as_str(), style.not_bold())], width));
+            } else {
+                lines.push(Span::styled(label, style).into());
+                lines.extend(wrapped(["    ".into(), "    ".into()], [(covers.as_str(), style.not_bold())], width));
+            }
+        }
+        lines.push(Line::default());
+        lines.extend(paragraph(details::always_heading(question).into(), width));
+        for line in escaped(&picker.selected.rules).lines() {
+            lines.extend(code([(line, Style::new().green())], width));
+        }
     }
     Page { required: lines.len(), lines }
 }
