@@ -29,7 +29,8 @@ fn a_denial_beats_the_rule_that_always_saves_later() {
     let sandbox = Sandbox::with_mark();
     let refusal = attempt(&sandbox, None, "mark migrate live");
     sandbox.run(&["deny", refusal.request_id()]).exits(0);
-    let terminal = Terminal::start(&mut sandbox.vetsh(&["approve", attempt(&sandbox, None, "mark migrate test").request_id()]));
+    let terminal =
+        Terminal::start(&mut sandbox.vetsh(&["approve", attempt(&sandbox, None, "mark migrate test").request_id()]));
     terminal.answer("a\n2\ny");
     terminal.process.wait().exits(0);
     attempt(&sandbox, None, "mark migrate other").exits(0);

@@ -330,7 +330,8 @@ fn a_new_rule_that_objects_ends_the_grant() {
 fn a_dead_grant_is_not_listed_and_does_not_come_back() {
     let sandbox = Sandbox::with_policy("default = 'ask'");
     sandbox.write("job.sh", ":");
-    for (file, changed) in [(sandbox.project.join("job.sh"), ": :"), (sandbox.config().join("policies/test.toml"), "")] {
+    for (file, changed) in [(sandbox.project.join("job.sh"), ": :"), (sandbox.config().join("policies/test.toml"), "")]
+    {
         grant(&sandbox, "sh job.sh");
         assert_eq!(live_grants(&sandbox), 1);
         let original = sandbox.read(&file);

@@ -34,7 +34,8 @@ fn assert_decisions(sandbox: &Sandbox, cases: &[(&str, &str, &str)]) {
 #[test]
 fn an_allow_rule_counts_in_its_project_and_its_worktrees_alone() {
     for pattern in ["starts_with = 'acme'", "exact = 'acme sync'", "command = 'acme'"] {
-        let sandbox = with_neighbours(&format!("extends = ['standard']\n[[allow]]\n{pattern}\nworkspace = '~/project/'"));
+        let sandbox =
+            with_neighbours(&format!("extends = ['standard']\n[[allow]]\n{pattern}\nworkspace = '~/project/'"));
         assert_decisions(
             &sandbox,
             &[
@@ -56,7 +57,8 @@ fn an_allow_rule_counts_in_its_project_and_its_worktrees_alone() {
 
 #[test]
 fn a_deny_rule_also_counts_for_a_command_that_goes_there() {
-    let sandbox = with_neighbours("default = 'allow'\n[[deny]]\nstarts_with = 'acme'\nworkspace = '~/alias'\nmatch = 'acme x'");
+    let sandbox =
+        with_neighbours("default = 'allow'\n[[deny]]\nstarts_with = 'acme'\nworkspace = '~/alias'\nmatch = 'acme x'");
     symlink("project", sandbox.home.join("alias")).unwrap();
     assert_decisions(
         &sandbox,
@@ -80,7 +82,10 @@ fn rules_on_paths_and_tools_take_a_workspace_too() {
     assert_decisions(&sandbox, &[("linked", "echo a >notes", "ask"), ("other", "echo a >notes", "allow")]);
     for (folder, decision) in [("project", "allow"), ("other", "ask")] {
         let call = json!({"server": "tracker", "tool": "list", "cwd": sandbox.home.join(folder)});
-        assert_eq!(sandbox.vetsh(&["check", "--batch"]).ran_with_input(call.to_string()).json_lines()[0]["decision"], decision);
+        assert_eq!(
+            sandbox.vetsh(&["check", "--batch"]).ran_with_input(call.to_string()).json_lines()[0]["decision"],
+            decision
+        );
     }
 }
 
@@ -95,7 +100,9 @@ fn a_workspace_that_names_no_one_folder_is_an_error() {
 #[test]
 fn here_names_the_main_checkout_and_leaves_rules_for_every_project_alone() {
     let sandbox = with_neighbours("default = 'ask'\n[[deny]]\nserver = 'db'\nall = true\n");
-    let rule = |folder: &str, words: &[&str]| sandbox.vetsh(&[&["rule"], words].concat()).current_dir(sandbox.home.join(folder)).ran();
+    let rule = |folder: &str, words: &[&str]| {
+        sandbox.vetsh(&[&["rule"], words].concat()).current_dir(sandbox.home.join(folder)).ran()
+    };
     rule("linked", &["add", "allow", "--starts-with", "acme", "--here"]).exits(0);
     rule("linked", &["add", "deny", "--server", "db", "--contains", "drop", "--here"]).exits(0);
     let policy = sandbox.read(sandbox.config().join("policies/test.toml"));

@@ -24,8 +24,7 @@ fn offers(sandbox: &Sandbox, tool: &str, input: Value) -> Vec<Value> {
 }
 
 fn on_one_line(offer: &Value) -> String {
-    let is_said =
-        |line: &&str| !["[[allow]]", "case_sensitive = true", "workspace = \"~/project\"", ""].contains(line);
+    let is_said = |line: &&str| !["[[allow]]", "case_sensitive = true", "workspace = \"~/project\"", ""].contains(line);
     let marked = if offer["width"] == "command" { "" } else { "wide: " };
     marked.to_owned() + &offer["rules"].as_str().unwrap().lines().filter(is_said).collect::<Vec<_>>().join(" ")
 }
@@ -97,7 +96,9 @@ fn a_rule_for_a_program_leaves_out_what_publishes_or_destroys() {
     for command in ["acme", "acme show 12 --json", "acme add 'Deploy the fix'", "timeout 5 acme products"] {
         sandbox.run(&["check", command]).exits(0);
     }
-    for command in ["acme deploy", "acme db push", "acme sync --prod", "acme run web:deploy", "acme rm 1", "acme $X", "./acme"] {
+    for command in
+        ["acme deploy", "acme db push", "acme sync --prod", "acme run web:deploy", "acme rm 1", "acme $X", "./acme"]
+    {
         sandbox.run(&["check", command]).exits(3);
     }
 }
@@ -105,7 +106,8 @@ fn a_rule_for_a_program_leaves_out_what_publishes_or_destroys() {
 #[test]
 fn only_an_unknown_program_is_offered_confined_and_only_where_it_can_be() {
     let sandbox = sandbox("");
-    let confined = |command| Vec::from_iter(checked(&sandbox, command).into_iter().filter(|offer| offer["confined"] == true));
+    let confined =
+        |command| Vec::from_iter(checked(&sandbox, command).into_iter().filter(|offer| offer["confined"] == true));
     assert!(confined("git fetch").is_empty());
     sandbox.policy("test", "[[allow]]\nexact = 'probe'\nconfine = 'work'");
     if sandbox.run(&["check", "--json", "probe"]).json_lines()[0]["confinement"] == "work" {

@@ -155,9 +155,12 @@ fn the_remaining_prompts_are_grouped_by_their_cause() {
     let sandbox = after(&["mark deploy a", "mark deploy b", "mark deploy c", "mark ship", "mark ship", "$TOOL"]);
     sandbox.policy("test", "[[ask]]\nid = 'careful'\nstarts_with = 'mark ship'");
     let ran = sandbox.run(&["suggest"]);
-    let causes = Vec::from_iter(ran.stdout.lines().skip_while(|line| !line.contains("would still ask, 6 prompts")).skip(1));
+    let causes =
+        Vec::from_iter(ran.stdout.lines().skip_while(|line| !line.contains("would still ask, 6 prompts")).skip(1));
     assert_eq!(causes.len(), 3, "{ran:?}");
-    for (line, start) in causes.iter().zip(["3  mark: it publishes", "2  careful: this rule asks", "1  unclear commands"]) {
+    for (line, start) in
+        causes.iter().zip(["3  mark: it publishes", "2  careful: this rule asks", "1  unclear commands"])
+    {
         assert!(line.contains(start), "{ran:?}");
     }
 }

@@ -191,7 +191,9 @@ fn always_offers_widths_for_this_project_or_everywhere() {
     screen.until("Request");
     screen.press("a");
     let shown = screen.until("▸ 1 This command");
-    for detail in ["2 This subcommand", "`mark migrate` with any arguments", "3 This program", "workspace = \"~/project\""] {
+    for detail in
+        ["2 This subcommand", "`mark migrate` with any arguments", "3 This program", "workspace = \"~/project\""]
+    {
         assert!(shown.contains(detail), "{detail} in {shown}");
     }
     screen.press("Down");
@@ -212,8 +214,8 @@ fn always_offers_widths_for_this_project_or_everywhere() {
 #[test]
 fn always_can_allow_an_unknown_program_confined() {
     let Some(screen) = Screen::open(&[]) else { return };
-    if screen.sandbox.run(&["check", "--json", "cargo test"]).json_lines()[0]["confinement"] != "work" {
-        return skip(Lack::Confinement);
+    if !common::confining::can_seal() {
+        return;
     }
     screen.sandbox.stub("acme", "echo listed");
     let asker = screen.ask("acme list");
