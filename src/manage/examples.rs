@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use toml::Spanned;
 
 use super::lint;
+use super::store::RuleRow;
 use crate::base::document::Document;
 use crate::model::built_in;
 use crate::model::decision::Decision;
@@ -113,8 +114,17 @@ fn check_rule(policy: &Policy, rule: &Rule, examples: &RuleSpec, place: impl Fn(
     }
 }
 
+/// The rule's `match` examples. Those of a built-in rule are stored apart from it.
+pub(super) fn examples_of(rule: &Rule, row: &RuleRow) -> Vec<String> {
+    let mut in_pack = built_in::rules().iter().filter(|packed| row.pack.as_deref() == Some(packed.pack()));
+    match in_pack.find(|packed| Rule::packed(packed).id() == rule.id()) {
+        Some(packed) => packed.examples().examples.0,
+        None => rule.spec.examples.0.clone(),
+    }
+}
+
 /// A rule that needs git's state or a visible workspace gets a repository on `main`, with nothing to lose.
-fn example_site(rule: &Rule) -> Site {
+pub(super) fn example_site(rule: &Rule) -> Site {
     let needs_state = !rule.spec.loss.is_empty() && rule.spec.loss.strs().all(|level| level != "unknown");
     let needs_workspace = rule.spec.database == [DatabasePlace::Workspace];
     if !needs_state && !needs_workspace && rule.spec.branch.is_empty() {

@@ -146,9 +146,19 @@ fn is_wide(rule: &Rule, key: &str, pattern: &str) -> bool {
 
 /// Requests that the pattern is meant to allow.
 fn samples(policy: &Policy, rule: &Rule, key: &str, pattern: &str) -> Vec<Request> {
+    texts_like(rule, key, pattern).iter().map(|text| example_request(policy, rule, text)).collect()
+}
+
+/// Texts that the rule is meant to match, made from its patterns, in the form of a `match` example.
+pub(super) fn sample_texts(rule: &Rule) -> Vec<String> {
+    let any = rule.spec.all.then(|| "some-command".to_owned());
+    patterns(&rule.spec).flat_map(|(key, pattern)| texts_like(rule, key, pattern)).chain(any).collect()
+}
+
+fn texts_like(rule: &Rule, key: &str, pattern: &str) -> Vec<String> {
     let path = || pattern.replace('*', "x");
     let is_plain = !pattern.contains(['|', '{', '[', ' ']) && is_on_shell(rule);
-    let texts = match key {
+    match key {
         "exact" => vec![pattern.into()],
         "starts_with" | "contains" => vec![pattern.into(), format!("{pattern} x")],
         "command" if !pattern.contains(['|', '*']) => vec![pattern.into(), format!("{pattern} x")],
@@ -156,8 +166,7 @@ fn samples(policy: &Policy, rule: &Rule, key: &str, pattern: &str) -> Vec<Reques
         "write" if is_plain => vec![format!(": > {}", path())],
         "delete" if is_plain => vec![format!("unlink {}", path())],
         _ => Vec::new(),
-    };
-    texts.iter().map(|text| example_request(policy, rule, text)).collect()
+    }
 }
 
 /// Names the deny or ask rule that decides all of `requests`.

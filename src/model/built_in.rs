@@ -119,6 +119,10 @@ pub fn tool(name: &str) -> Option<&'static ToolDescription> {
     entry(&TOOLS, &TOOLS_SLOTS, find(&TOOL_INDEX, name)?)
 }
 
+pub fn tool_names() -> impl Iterator<Item = &'static str> {
+    TOOL_INDEX.iter().map(|(name, _)| name.text())
+}
+
 /// The texts of the packs' list with this name.
 pub fn list(name: &str) -> Option<Vec<String>> {
     find(&LISTS, name).map(|json| decode::<Strings>(json.text()).0)

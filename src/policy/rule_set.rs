@@ -37,6 +37,8 @@ pub enum Layer {
     /// The workspace's file, while it can only tighten the policy.
     UntrustedWorkspace,
     TrustedWorkspace,
+    /// Deny and ask rules that only an earlier version of the workspace's file has.
+    KeptWorkspace,
     /// The machine's file. Its deny and ask rules hold even under `allow-all`.
     Managed,
 }
@@ -57,7 +59,7 @@ impl RuleSet {
     /// Whether its allow rules are ignored.
     pub fn only_restricts(&self) -> bool {
         match self.layer {
-            Layer::UntrustedWorkspace => true,
+            Layer::UntrustedWorkspace | Layer::KeptWorkspace => true,
             // A managed file extends `standard` to enforce its deny rules, not to allow its work under `read-only`.
             Layer::Managed => matches!(self.rules, Rules::Packs(_)),
             Layer::OwnFile | Layer::Inherited | Layer::Guard | Layer::TrustedWorkspace => false,

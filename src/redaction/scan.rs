@@ -196,6 +196,8 @@ impl<'a> Scan<'a> {
             let is_set =
                 self.context.previous_word == "set" && word.contains(char::is_lowercase) && signs.names_secret(word);
             if is_set || signs.precedes_secret(word) { self.after_blank(rest) } else { None }
+        } else if self.is_bare_scheme(word, rest) {
+            None
         } else if rest.starts_with(['=', ':', ' ', '"', '\'', '\\']) && signs.names_secret(word) {
             // TOKEN=SECRET, "token": "SECRET"
             self.after_unknown_scheme(word, rest).or_else(|| self.after_name(rest))

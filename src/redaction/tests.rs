@@ -185,6 +185,7 @@ fn masking_never_hides_a_command() {
 fn ordinary_commands_are_left_alone() {
     assert_masks(&[
         "git commit -m 'Refresh the token before it expires'",
+        "grep -r 'Authorization: Bearer' src",
         "docker run -u 1000:1000 -p 80:80 image",
         "TOKEN=$GITHUB_TOKEN TOKEN_FILE=x SSH_KEY=~/.ssh/id run --max-tokens 5",
         "SSH_KEY=/Users/me/Library/Application/Support/Keys/deploy run",

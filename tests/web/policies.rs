@@ -28,7 +28,7 @@ fn the_verdict_follows_an_edit_of_the_policy() {
     let rule = &server.sandbox.run(&["check", "--json", "mark one"]).exits(4).json_lines()[0]["rule"];
 
     browser.fill("Search rules", "k on");
-    browser.click(&format!("Remove {}", rule.as_str().unwrap()));
+    browser.click(&format!("Remove: {}", rule.as_str().unwrap()));
     browser.click("Remove");
     browser.sees("#verdict .badge", "allow");
     server.sandbox.run(&["check", "mark one"]).exits(0);
@@ -84,14 +84,14 @@ fn a_tool_wide_switch_is_refused_while_the_opposite_list_has_rules() {
     browser.click("Remove purge");
     browser.sees("#toast", "Removed contains `purge`");
     assert!(text().contains("close") && !text().contains("purge"));
-    browser.click("Remove keep");
+    browser.click("Remove: keep");
     browser.click("Remove");
     browser.sees("#toast", "Removed keep");
     add_rule(&browser, &[("Match", "Every call"), ("For", "MCP"), ("Server", "tracker")]);
     browser.sees("#toast", "Added");
     assert_eq!(browser.evaluate("document.querySelector('#rules :checked').ariaLabel"), ALLOW_ALL);
     browser.click(ALLOW_ALL);
-    browser.sees("#toast", "Removed");
+    browser.sees("#toast", "Turned off");
     assert!(!text().contains("tracker"));
 
     browser.click("Collapse all");

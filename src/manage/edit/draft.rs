@@ -23,7 +23,8 @@ pub struct Draft {
     pub text: String,
     pub policy: Policy,
     details: Vec<String>,
-    notices: Vec<String>,
+    /// What there is to tell so far.
+    pub changed: Changed,
 }
 
 impl Draft {
@@ -35,11 +36,17 @@ impl Draft {
             None => over_built_in(&base)?,
         };
         let policy = resolved(&path, &text)?;
-        Ok(Self { writer, action, base, name, path, text, policy, details: Vec::new(), notices: Vec::new() })
+        let changed = Changed { policy: base.clone(), notices: Vec::new(), hints: Vec::new() };
+        Ok(Self { writer, action, base, name, path, text, policy, details: Vec::new(), changed })
     }
 
     pub fn rules(&self) -> &[Rule] {
         self.policy.own_rules()
+    }
+
+    /// The draft as it would count at `site`. A workspace's policy that cannot be read must not stand in the way of an edit.
+    pub fn layered(&self, site: &Site) -> Result<Policy> {
+        resolved(&self.path, &self.text)?.layered(site).or_else(|_| resolved(&self.path, &self.text))
     }
 
     /// `detail` is for the log.
@@ -51,13 +58,13 @@ impl Draft {
     }
 
     pub fn note(&mut self, notice: String) {
-        self.notices.push(notice);
+        self.changed.notices.push(notice);
     }
 
     pub fn save(mut self) -> Result<Changed> {
         let (base, name, default) = (&self.base, &self.name, self.policy.fallback);
         if self.details.is_empty() {
-            return Ok(Changed { policy: self.base, notices: self.notices });
+            return Ok(self.changed);
         }
         store::save(&mut self.writer, &self.path, &self.text)?;
         self.writer.log(name, self.action, &self.details.join("; "));
@@ -69,24 +76,23 @@ impl Draft {
                  Its default is {}.",
                 default.name()
             );
-            self.notices.insert(0, notice);
+            self.changed.notices.insert(0, notice);
         }
         self.writer.commit()?;
-        self.notices.extend(workspace_notice(&self.path));
+        workspace_notice(&self.path).inspect(|notice| self.changed.warn(notice));
         let mut examples = Tally::default();
         check_own_rules(&self.policy, &mut examples);
-        self.notices
-            .extend(examples.failures.iter().map(|failure| format!("Warning: `vetsh test` fails at {failure}")));
+        examples.failures.iter().for_each(|failure| self.changed.warn(&format!("`vetsh test` fails at {failure}")));
         if default != default.with_rules() {
-            self.notices.push(format!("The default of `{name}` is {}, under which no rule counts.", default.name()));
+            self.changed.warn(&format!("the default of `{name}` is {}, under which no rule counts.", default.name()));
         }
-        Ok(Changed { policy: self.name, notices: self.notices })
+        Ok(Changed { policy: self.name, ..self.changed })
     }
 }
 
 /// The name, file and text of a new policy that extends the active built-in one.
 fn over_built_in(base: &str) -> Result<(String, PathBuf, String)> {
-    let copy = format!("`vetsh policy duplicate {base} NAME` makes a copy that you can change");
+    let copy = "duplicate it to get a copy that you can change";
     ensure!(store::active()? == base, "`{base}` is built in and read-only; {copy}");
     ensure!(
         settings::policy_variable()?.is_none(),

@@ -14,7 +14,7 @@ pub(super) use disk::Writer;
 pub use names::{anchored, is_built_in};
 use names::{children_of, is_same, reads, stored};
 pub(super) use names::{user_names, vacant};
-pub use rows::{RuleRow, RuleScope, rows, rows_in_force};
+pub use rows::{RuleRow, RuleScope, listed_rules, rows, rows_in_force};
 
 use super::edit::text;
 use crate::base::document::Document;
@@ -24,13 +24,17 @@ use crate::policy::load::built_in_names;
 use crate::policy::{Fallback, Policy, PolicyFile};
 use crate::settings::{self, Settings};
 
+const WARNING: &str = "Warning: ";
+
 /// The result of a change, to show to the user.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Changed {
     /// The policy that was changed or created.
     pub policy: String,
-    /// Sentences for the user, not yet escaped.
+    /// Sentences for the user, not yet escaped. Warnings are among them.
     pub notices: Vec<String>,
+    /// What to type next, which the page has buttons for.
+    pub hints: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -38,6 +42,8 @@ pub struct Listed {
     pub name: String,
     pub active: bool,
     pub built_in: bool,
+    /// Its rules can be changed, if only in a new policy that takes its place.
+    pub editable: bool,
     pub description: Option<String>,
     pub default: Option<Fallback>,
     /// Why it cannot be used.
@@ -47,7 +53,16 @@ pub struct Listed {
 
 impl Changed {
     pub(super) fn new(policy: &str, notice: String) -> Self {
-        Self { policy: policy.into(), notices: vec![notice] }
+        Self { policy: policy.into(), notices: vec![notice], hints: Vec::new() }
+    }
+
+    pub(super) fn warn(&mut self, warning: &str) {
+        self.notices.push(format!("{WARNING}{warning}"));
+    }
+
+    /// The warnings, and the other notices.
+    pub fn warnings_apart(&self) -> (Vec<&String>, Vec<&String>) {
+        self.notices.iter().partition(|notice| notice.starts_with(WARNING))
     }
 }
 
@@ -62,11 +77,13 @@ pub fn list() -> Result<Vec<Listed>> {
     if !names.iter().any(|name| is_same(name, &active)) {
         names.push(active.clone());
     }
+    let is_forced = settings::policy_variable()?.is_some();
     let listed = |name: String| {
         let policy = Policy::alone(&name);
         Listed {
             active: is_same(&name, &active),
             built_in: is_built_in(&name),
+            editable: !is_built_in(&name) || (name == active && !is_forced),
             description: policy.as_ref().ok().and_then(|policy| policy.description.clone()),
             default: policy.as_ref().ok().map(|policy| policy.fallback),
             error: policy.err().map(|error| format!("{error:#}")),
@@ -82,7 +99,7 @@ pub fn new(name: &str, description: Option<&str>, default: Option<Fallback>, ext
     let extends = extends.iter().map(|parent| anchored(parent, Path::new(""))).collect::<Result<Vec<_>>>()?;
     let mut changed = create(name, &blank(description, default, &extends)?, "policy new")?;
     if extends.is_empty() {
-        changed.notices.push("It extends nothing, so it has none of the built-in deny rules.".into());
+        changed.warn("it extends nothing, so it has none of the built-in deny rules.");
     }
     Ok(changed)
 }
@@ -94,7 +111,9 @@ pub fn create(name: &str, text: &str, action: &str) -> Result<Changed> {
     save(&mut writer, &path, text)?;
     writer.log(name, action, "created");
     writer.commit()?;
-    Ok(Changed::new(name, format!("Created `{name}` in {}. `vetsh policy use {name}` activates it.", path.display())))
+    let mut changed = Changed::new(name, format!("Created `{name}` in {}.", path.display()));
+    changed.hints.push(format!("`vetsh policy use {name}` activates it."));
+    Ok(changed)
 }
 
 /// The copy of a built-in policy extends it, so that it gains the rules of later releases.
@@ -163,7 +182,7 @@ pub fn remove(name: &str) -> Result<Changed> {
     let mut writer = Writer::open("vetsh policy remove")?;
     let path = stored(name)?;
     let is_active = is_same(&active()?, name) || is_same(&Settings::load()?.chosen_policy()?, name);
-    ensure!(!is_active, "`{name}` is the active policy; choose another with `vetsh policy use` first");
+    ensure!(!is_active, "`{name}` is the active policy; activate another first");
     if let Some((child, _)) = children_of(name)?.first() {
         bail!("`{child}` extends `{name}`; change or remove that policy first");
     }
@@ -191,6 +210,9 @@ pub fn activate(name: &str) -> Result<Changed> {
     writer.commit()?;
     let mut changed =
         Changed::new(&name, format!("`{name}` is now active. Its default is {}.", policy.fallback.name()));
+    if policy.fallback == Fallback::AllowAll {
+        changed.warn("agents will run every command unasked, even one that destroys your files or turns vetsh off.");
+    }
     changed.notices.extend(overriding_variable(&name)?);
     Ok(changed)
 }
@@ -239,7 +261,7 @@ fn settings_text() -> Result<String> {
 
 fn overriding_variable(name: &str) -> Result<Option<String>> {
     let other = settings::policy_variable()?.filter(|other| !is_same(other, name));
-    Ok(other.map(|other| format!("VETSH_POLICY is set to `{other}`, and wins wherever it is set.")))
+    Ok(other.map(|other| format!("{WARNING}VETSH_POLICY is set to `{other}`, and wins wherever it is set.")))
 }
 
 fn backup_folder() -> Result<PathBuf> {

@@ -10,12 +10,15 @@ use crate::policy::Policy;
 pub use crate::policy::load::{is_built_in, user_names};
 
 const LONGEST_NAME: usize = 64;
+/// File systems take 255 bytes for a name, and `.toml` needs five.
+const LONGEST_NAME_IN_BYTES: usize = 250;
 
 /// The file for a new policy of this name.
 pub fn vacant(name: &str) -> Result<PathBuf> {
     let is_plain = name.starts_with(char::is_alphanumeric)
         && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
-        && name.len() <= LONGEST_NAME;
+        && name.chars().count() <= LONGEST_NAME
+        && name.len() <= LONGEST_NAME_IN_BYTES;
     ensure!(is_plain, "`{name}` cannot be a policy's name: use up to {LONGEST_NAME} letters, digits, `-`, `_` and `.`");
     ensure!(!Policy::is_path(name), "`{name}` would be taken for a path; leave out the `.toml`");
     ensure!(!is_built_in(&name.to_lowercase()), "`{name}` is the name of a built-in policy");
@@ -26,7 +29,7 @@ pub fn vacant(name: &str) -> Result<PathBuf> {
 
 /// The file of one of the user's policies.
 pub fn stored(name: &str) -> Result<PathBuf> {
-    ensure!(!is_built_in(name), "`{name}` is built in and read-only; `vetsh policy duplicate` makes a copy of it");
+    ensure!(!is_built_in(name), "`{name}` is built in and read-only; duplicate it to get a copy that you can change");
     ensure!(user_names()?.iter().any(|own| own == name), "you have no policy named `{name}`; see `vetsh policy list`");
     Policy::path_of(name, Path::new(""))
 }

@@ -9,6 +9,20 @@ use crate::redaction::signs::{SHORTEST_KEY, starts_with_base64};
 const LONGEST_TYPE: usize = 40;
 
 impl Scan<'_> {
+    /// `Authorization: Bearer` with nothing after it, as in a pattern that searches for such headers.
+    pub(super) fn is_bare_scheme(&self, name: &str, rest: &str) -> bool {
+        let Some(value) = rest.strip_prefix(": ").filter(|_| name.eq_ignore_ascii_case("authorization")) else {
+            return false;
+        };
+        let scheme = leading(value, is_name);
+        let mut after = value.get(scheme.len()..).unwrap_or_default().chars();
+        let ends_here = match after.next() {
+            Some('"' | '\'' | '`') => after.next().is_none_or(|next| next.is_whitespace() || ",;)]".contains(next)),
+            next => next.is_none(),
+        };
+        ends_here && self.signs.is_authorization_scheme(scheme)
+    }
+
     /// Both words in `'Authorization: Acme SECRET'`, since either could be the secret.
     pub(super) fn after_unknown_scheme(&self, name: &str, rest: &str) -> Option<Range<usize>> {
         let value = rest.strip_prefix(": ").filter(|_| self.quoting.open.is_some())?;

@@ -30,7 +30,7 @@ pub fn print_json(items: &[impl Serialize]) -> Result<ExitCode> {
 }
 
 pub fn print_notices(changed: &Changed) -> Result<ExitCode> {
-    for notice in &changed.notices {
+    for notice in changed.notices.iter().chain(&changed.hints) {
         writeln!(io::stdout(), "{}", one_line(&redact(notice)))?;
     }
     Ok(ExitCode::SUCCESS)
@@ -39,17 +39,14 @@ pub fn print_notices(changed: &Changed) -> Result<ExitCode> {
 /// A table of effect, id, origin, scope and what each rule matches, with the user's own rules last, where they are seen.
 pub fn print_rows(policy: &Policy, rows: &[RuleRow]) -> Result<()> {
     let mut rows: Vec<(&RuleRow, [String; 3])> = rows.iter().map(|row| (row, cells(row))).collect();
-    rows.sort_by_key(|(row, _)| (row.pack.is_none(), row.own));
+    rows.sort_by_key(|(row, _)| (row.pack.is_none() || row.overridden_by.is_some(), row.own));
     let widest = |column: usize| rows.iter().filter_map(|(_, cells)| Some(cells.get(column)?.chars().count())).max();
     let [ids, origins, scopes] = [0, 1, 2].map(|column| widest(column).unwrap_or_default());
     let mut out = anstream::stdout().lock();
     for (row, [id, origin, scope]) in &rows {
         let (style, summary) = (style_of(row.effect), shortened(&one_line(&redact(&row.summary())), WIDEST_SUMMARY));
-        writeln!(
-            out,
-            "{style}{:5}{style:#}  {id:ids$}  {DIM}{origin:origins$}{DIM:#}  {scope:scopes$}  {summary}",
-            row.effect
-        )?;
+        let (style, effect) = if row.disabled { (DIM, "off") } else { (style, row.effect.name()) };
+        writeln!(out, "{style}{effect:5}{style:#}  {id:ids$}  {DIM}{origin:origins$}{DIM:#}  {scope:scopes$}  {summary}")?;
     }
     if policy.fallback != policy.fallback.with_rules() {
         writeln!(out, "The default is {}, under which only managed rules count.", policy.fallback.name())?;
@@ -58,7 +55,11 @@ pub fn print_rows(policy: &Policy, rows: &[RuleRow]) -> Result<()> {
 }
 
 fn cells(row: &RuleRow) -> [String; 3] {
-    let origin = if row.softened { format!("{}, softened", row.origin) } else { row.origin.clone() };
+    let origin = match (row.disabled, row.softened) {
+        (true, _) => format!("{}, disabled", row.origin),
+        (_, true) => format!("{}, softened", row.origin),
+        _ => row.origin.clone(),
+    };
     let scope = match row.scopes.as_slice() {
         [] => String::new(),
         [only] => only.to_string(),

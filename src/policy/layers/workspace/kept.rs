@@ -8,7 +8,7 @@ use super::WORKSPACE_FILE;
 use super::version::Version;
 use crate::model::decision::Decision;
 use crate::model::schema::Strings;
-use crate::policy::{Fallback, Overrides, RuleSet, Rules};
+use crate::policy::{Fallback, Layer, Overrides, RuleSet, Rules};
 
 /// A rule that has more entries under one of these keys matches more.
 const PATTERN_KEYS: [&str; 8] = ["exact", "starts_with", "contains", "regex", "command", "read", "write", "delete"];
@@ -61,6 +61,7 @@ impl Kept {
                     rules.iter().for_each(|rule| self.name(rule.id().into()));
                 }
             }
+            rule_set.layer = Layer::KeptWorkspace;
             rule_set.origin = "workspace, kept".into();
             rule_set.file = Some(format!("an earlier {WORKSPACE_FILE}"));
             self.rule_sets.push(rule_set);

@@ -69,7 +69,7 @@ impl Standing {
         Some(format!("An earlier {WORKSPACE_FILE} had this, which stays in force: {kept}."))
     }
 
-    pub fn kept_names(&self) -> Option<String> {
+    fn kept_names(&self) -> Option<String> {
         let mut names: Vec<String> = self.kept.iter().take(MOST_NAMED).cloned().collect();
         names.extend((self.kept.len() > MOST_NAMED).then(|| format!("and {} more", self.kept.len() - MOST_NAMED)));
         (!names.is_empty()).then(|| names.join(", "))

@@ -1,10 +1,9 @@
 // The dialogs that change a policy. vetsh checks what they send, as it does on the command line.
 
-import { ask, field, menu, textBox } from "./dialog.js";
-import { make } from "./dom.js";
-import { keysOf } from "./scopes.js";
+import { ask, field, menu, target, textBox } from "./dialog.js";
+import { make, tell } from "./dom.js";
 
-/** @import { Decision, Editor, Rule, Scope } from "./types.js" */
+/** @import { Editor, Rule } from "./policies-types.js" */
 
 /** @type {Record<string, string>} */
 export const DEFAULTS = {
@@ -68,62 +67,32 @@ export function remove({ policy, apply }) {
   ask(`Remove ${policy.name}?`, "Remove", [note], () => apply({ action: "remove", policy: policy.name }));
 }
 
-/**
- * @param {Editor} editor
- * @param {Rule} rule
- */
-export function removeRule({ policy, apply }, { id, own, origin, reason }) {
-  const verb = own ? "Remove" : "Disable";
-  const fate = own
-    ? `It is taken out of ${policy.name}, for every tool that it names.`
-    : `It comes from ${origin}, and stops counting for every tool that it names. To bring it back, take it out of the disable list in the policy’s file.`;
-  const notes = [reason && make("p", "", reason), make("p", "muted", fate)];
-  ask(`${verb} ${id}?`, verb, notes, () => apply({ action: "remove-rule", policy: policy.name, id }));
+/** @param {Editor} editor */
+export function activate({ policy, apply }) {
+  const change = /** @type {const} */ ({ action: "activate", policy: policy.name });
+  if (policy.default !== "allow-all") return void apply(change).catch(tell);
+  const warning = "Agents will run every command unasked, even one that destroys your files or turns vetsh off.";
+  ask(`Activate ${policy.name}?`, "Allow everything", [make("p", "notice deny", warning)], () => apply(change, true));
 }
 
 /**
  * @param {Editor} editor
- * @param {Scope} scope
+ * @param {Rule} rule One of the policy's own.
  */
-export function addRule({ policy, apply }, scope) {
-  const effect = menu({ allow: "Allow", ask: "Ask", deny: "Deny" });
-  const matcher = menu({ starts_with: "Starts with", exact: "Exact", contains: "Contains", all: "Every call" });
-  const [pattern, reason] = [textBox({ className: "mono", autofocus: true }), textBox({})];
-  const patternField = field("Pattern", pattern);
-  matcher.onchange = () => Object.assign(patternField, { hidden: matcher.value === "all" });
-  const [scopeFields, chosenScope] = scopePicker(scope);
-  const how = make("div", "row", field("List", effect), field("Match", matcher));
-  ask("Add a rule", "Add", [how, patternField, scopeFields, field("Reason (optional)", reason)], () => {
-    const rule = { ...keysOf(chosenScope()), [matcher.value]: matcher.value === "all" || pattern.value };
-    if (reason.value.trim()) rule.reason = reason.value.trim();
-    return apply({ action: "add-rule", policy: policy.name, effect: /** @type {Decision} */ (effect.value), rule });
-  });
+export function removeRule({ policy, apply }, { id, reason, scopes }) {
+  const extent = scopes.length > 1 && make("p", "muted", "It is removed for every tool that it names.");
+  ask(`Remove ${id}?`, "Remove", [target(policy), reason && make("p", "", reason), extent], () =>
+    apply({ action: "remove-rule", policy: policy.name, id }),
+  );
 }
 
 /**
- * @param {Scope} scope
- * @returns {[HTMLElement, () => Scope]}
+ * @param {Editor} editor
+ * @param {string} kept
  */
-function scopePicker(scope) {
-  const kind = menu({ tool: "Native tool", server: "MCP server", global: "Global" }, scope.kind);
-  const server = textBox({ value: "server" in scope ? scope.server : "" });
-  const tool = textBox({ value: ("tool" in scope && scope.tool) || "" });
-  const [serverField, toolField] = [field("Server", server), field("Tool", tool)];
-  const adapt = () => {
-    [serverField.hidden, server.required] = [kind.value !== "server", kind.value === "server"];
-    [toolField.hidden, tool.required] = [kind.value === "global", kind.value === "tool"];
-    tool.placeholder = kind.value === "server" ? "every tool" : "shell";
-  };
-  kind.onchange = () => {
-    tool.value = kind.value === "tool" ? "shell" : "";
-    adapt();
-  };
-  adapt();
-  /** @returns {Scope} */
-  const chosen = () => {
-    if (kind.value === "server")
-      return { kind: "server", server: server.value.trim(), tool: tool.value.trim() || null };
-    return kind.value === "tool" ? { kind: "tool", tool: tool.value.trim() } : { kind: "global" };
-  };
-  return [make("div", "row", field("For", kind), serverField, toolField), chosen];
+export function acceptRemoval({ policy, apply }, kept) {
+  const advice = "Accept only if the team meant to remove it, and not because an older commit is checked out.";
+  ask("Accept the removal?", "Accept", [make("p", "", kept), make("p", "muted", advice)], () =>
+    apply({ action: "accept-removal", policy: policy.name }),
+  );
 }

@@ -2,12 +2,14 @@
 
 import { removeRule } from "./changes.js";
 import { button, make, tell } from "./dom.js";
+import { override, VERBS } from "./overrides.js";
 
-/** @import { Editor, Rule, Scope } from "./types.js" */
+/** @import { Editor, Override, Rule, Scope } from "./policies-types.js" */
 
 const PATTERN_KEYS = ["exact", "starts_with", "contains"];
-const SCOPE_KEYS = ["server", "tool", "argument"];
-const FIXED_ORIGINS = ["guard", "managed", "workspace"];
+const SCOPE_KEYS = ["server", "tool", "argument", "workspace"];
+/** @type {Record<string, string>} */
+const LABELS = { all: "every call", workspace: "only in" };
 const MOST_VALUES = 8;
 /** A pattern that is shown masked or spelled out cannot be named by what is shown. */
 const ALTERED = /\[redacted\]|\\u\{/;
@@ -22,10 +24,29 @@ export function ruleRow(rule, scope, editor) {
   const keys = Object.keys(rule.conditions).filter((key) => !unsaid.includes(key));
   const clauses = make("div", "clauses", ...keys.map((key) => clause(rule, key, editor)));
   const name = make("span", "id", rule.own ? rule.id : `${rule.id} · ${rule.origin}`);
-  const action = button(rule.own ? "Remove" : "Disable", "quiet slim", () => removeRule(editor, rule));
-  action.ariaLabel = `${action.textContent} ${rule.id}`;
-  action.hidden = !rule.own && FIXED_ORIGINS.includes(rule.origin);
-  return make("li", "rule", clauses, action, make("p", "muted small", name, " ", rule.reason));
+  const state = rule.disabled ? `was ${rule.effect}` : rule.softened && "softened";
+  const about = make("p", "muted small", name, state && make("span", "state", state), " ", rule.reason);
+  const buttons = editor.policy.editable ? actions(rule, editor) : [];
+  return make("li", rule.disabled ? "rule disabled" : "rule", clauses, make("div", "actions", ...buttons), about);
+}
+
+/**
+ * The guard and the layers are not the policy's to change.
+ * @param {Rule} rule
+ * @param {Editor} editor
+ */
+function actions(rule, editor) {
+  const action = (/** @type {string} */ label, /** @type {() => void} */ act) =>
+    Object.assign(button(label, "quiet slim", act), { ariaLabel: `${label}: ${rule.id}` });
+  if (rule.own) return [action("Remove", () => removeRule(editor, rule))];
+  if (!rule.inherited) return [];
+  /** @type {[Override["how"], boolean][]} */
+  const offers = [
+    ["soften", rule.effect === "deny" && !rule.disabled],
+    ["restore", rule.overridden_by !== null],
+    ["disable", !rule.disabled],
+  ];
+  return offers.map(([how, isOffered]) => isOffered && action(VERBS[how], () => override(editor, rule, how)));
 }
 
 /**
@@ -37,8 +58,8 @@ export function ruleRow(rule, scope, editor) {
 function clause(rule, key, editor) {
   const values = [rule.conditions[key]].flat().filter((value) => value !== true);
   const chips = (/** @type {unknown[]} */ some) => some.map((value) => chip(rule, key, String(value), editor));
-  const shown = rule.pack && values.length > MOST_VALUES + 1 ? MOST_VALUES : values.length;
-  const name = make("span", "muted small", key === "all" ? "every call" : key.replaceAll("_", " "));
+  const shown = (rule.pack || key === "unless") && values.length > MOST_VALUES + 1 ? MOST_VALUES : values.length;
+  const name = make("span", "muted small", LABELS[key] ?? key.replaceAll("_", " "));
   const element = make("div", "", name, ...chips(values.slice(0, shown)));
   if (shown < values.length) {
     const more = button(`and ${values.length - shown} more`, "quiet slim more", () => {

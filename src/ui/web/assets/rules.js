@@ -1,33 +1,41 @@
-// A policy's allow, ask and deny lists by tool, with the tool-wide switches.
+// A policy's allow, ask and deny lists by tool.
 
-import { addRule, removeRule } from "./changes.js";
-import { button, counted, fill, find, make, tell } from "./dom.js";
+import { idsAround } from "./dialog.js";
+import { counted, fill, find, make } from "./dom.js";
 import { ruleRow } from "./rule.js";
-import { entriesOf, keysOf } from "./scopes.js";
+import { findings, searchAmong } from "./rule-search.js";
+import { entriesOf, namedBy } from "./scopes.js";
+import { switches } from "./switches.js";
 
 /** @import { Entry } from "./scopes.js" */
-/** @import { Decision, Editor, Rule, Scope } from "./types.js" */
+/** @import { Editor, Rule, Scope } from "./policies-types.js" */
 
-const EFFECTS = /** @type {const} */ (["allow", "ask", "deny"]);
+const LISTS = /** @type {const} */ (["allow", "ask", "deny", "disabled"]);
 const MOST_UNFOLDED = 10;
-const search = find("rule-search", HTMLInputElement);
 const list = find("rules");
 /** The sections that the person has opened or closed, by id. @type {Map<string, boolean>} */
 const opened = new Map();
-/** @type {Rule[]} */
-let rules = [];
+/** Null while they are on their way. @type {Rule[] | null} */
+let rules = null;
 /** @type {Scope[]} */
 let called = [];
+/** The tools that rules have named since the policy was chosen. One stays in view when its last rule goes. @type {Scope[]} */
+let named = [];
 /** @type {Editor} */
 let editor;
 let drawn = "";
+let isSearching = false;
 
 /**
- * @param {Rule[]} newRules
+ * @param {Rule[] | null} newRules
  * @param {Editor} newEditor
  */
 export function showRules(newRules, newEditor) {
+  const stillNamed = editor?.policy.name === newEditor.policy.name ? named : [];
+  const scopes = [...stillNamed, ...namedBy(newRules ?? [])];
+  named = [...new Map(scopes.map((scope) => [JSON.stringify(scope), scope])).values()];
   [rules, editor] = [newRules, newEditor];
+  searchAmong(rules ?? [], editor, render);
   render();
 }
 
@@ -38,30 +46,33 @@ export function showTools(scopes) {
 }
 
 function render() {
-  const wanted = search.value.trim().toLowerCase();
-  const state = JSON.stringify([wanted, rules, called, editor.policy]);
+  const search = findings();
+  const state = JSON.stringify([search, rules, called, editor]);
   if (state === drawn) return;
-  drawn = state;
-  const has = (/** @type {unknown[]} */ texts) => texts.flat().join("\n").toLowerCase().includes(wanted);
-  // A rule's exceptions are what it is not about.
-  const fits = (/** @type {Rule} */ { id, reason, conditions }) =>
-    has([id, reason, ...Object.values({ ...conditions, unless: [] })]);
+  [drawn, isSearching] = [state, search.text !== ""];
+  if (!rules) {
+    find("rule-count").textContent = "";
+    return fill(list, make("p", "panel padded muted", `Loading the rules of ${editor.policy.name}…`));
+  }
+  const [ids, wanted] = [new Set(search.ids), search.text.toLowerCase()];
   /** @type {Map<string, HTMLElement>} */
   const groups = new Map();
   const found = new Set();
-  for (const entry of entriesOf(rules, called)) {
-    const isNamed = !wanted || (entry.scope !== null && has([entry.group, entry.name]));
-    const shown = isNamed ? entry.rules : entry.rules.filter(fits);
+  for (const entry of entriesOf(rules, [...named, ...called])) {
+    const isNamed = !wanted || (entry.scope !== null && `${entry.group}\n${entry.name}`.toLowerCase().includes(wanted));
+    const shown = isNamed ? entry.rules : entry.rules.filter(({ id }) => ids.has(id));
     if (!isNamed && shown.length === 0) continue;
     for (const rule of shown) found.add(rule);
     groups.set(entry.group, groups.get(entry.group) ?? make("div", "panel list"));
-    groups.get(entry.group)?.append(entrySection(entry, shown));
+    groups.get(entry.group)?.append(entrySection(entry, shown, rules));
   }
-  const focused = list.contains(document.activeElement) ? document.activeElement : null;
-  const refuge = focused?.closest("details")?.firstElementChild?.id;
+  const refuges = list.contains(document.activeElement) ? idsAround(document.activeElement) : [];
   fill(list, ...[...groups].map(([title, panel]) => make("section", "", make("h3", "", title), panel)));
-  if (focused) (document.getElementById(focused.id) ?? document.getElementById(refuge || "") ?? search).focus();
-  find("rule-count").textContent = wanted ? `${counted(found.size, "rule")} found.` : "";
+  const places = refuges.map((id) => document.getElementById(id));
+  places.find((place) => place?.checkVisibility())?.focus();
+  const caveat = search.hasFailed ? " vetsh could not be asked, so these are only those that hold the text." : "";
+  const count = search.isPending ? "Searching…" : `${counted(found.size, "rule")} found.${caveat}`;
+  find("rule-count").textContent = wanted ? count : "";
 }
 
 /**
@@ -73,7 +84,6 @@ function render() {
  * @param {(HTMLElement | null)[]} content
  */
 function section(id, className, isOpenAtFirst, summary, content) {
-  const isSearching = search.value.trim() !== "";
   const open = isSearching || (opened.get(id) ?? isOpenAtFirst);
   const onclick = () => void (isSearching || opened.set(id, !details.open));
   const details = make("details", { className, open }, make("summary", { id, onclick }, ...summary), ...content);
@@ -83,34 +93,35 @@ function section(id, className, isOpenAtFirst, summary, content) {
 /**
  * @param {Entry} entry
  * @param {Rule[]} shown
+ * @param {Rule[]} all
  */
-function entrySection(entry, shown) {
+function entrySection(entry, shown, all) {
   const id = encodeURIComponent(entry.key);
-  const lists = EFFECTS.map((effect) => ({ effect, members: shown.filter((rule) => rule.effect === effect) })).filter(
-    ({ members }) => members.length > 0,
-  );
-  const counts = lists.map(({ effect, members }) =>
-    make("span", `marked small ${effect}`, `${members.length} ${effect}`),
-  );
+  const lists = LISTS.map((name) => ({
+    name,
+    members: shown.filter((rule) => name === (rule.disabled ? "disabled" : rule.effect)),
+  })).filter(({ members }) => members.length > 0);
+  const counts = lists.map(({ name, members }) => make("span", `marked small ${name}`, `${members.length} ${name}`));
   const summary = [
     make("strong", "", entry.name),
     ...(counts.length > 0 ? counts : [make("span", "muted small", "no rules")]),
   ];
-  const content = lists.map(({ effect, members }) => effectSection(`${id}-${effect}`, effect, members, entry.scope));
-  return section(id, "scope", entry.name === "shell", summary, [switches(entry, id), ...content]);
+  const content = lists.map(({ name, members }) => listSection(`${id}-${name}`, name, members, entry.scope));
+  return section(id, "scope", entry.name === "shell", summary, [...switches(entry, id, all, editor), ...content]);
 }
 
 /**
- * The rules that people wrote come first, and are never lost among hundreds of built-in ones.
+ * The rules that people wrote or changed come first, and are never lost among hundreds of built-in ones.
  * @param {string} id
- * @param {Decision} effect
+ * @param {string} name
  * @param {Rule[]} members
  * @param {Scope | null} scope
  */
-function effectSection(id, effect, members, scope) {
+function listSection(id, name, members, scope) {
   const rows = (/** @type {Rule[]} */ some) => make("ul", "", ...some.map((rule) => ruleRow(rule, scope, editor)));
-  const [written, builtIn] = [members.filter((rule) => !rule.pack), members.filter((rule) => rule.pack)];
-  const title = [make("span", `badge ${effect}`, effect), make("span", "muted small", counted(members.length, "rule"))];
+  const isPersonal = (/** @type {Rule} */ rule) => !rule.pack || rule.overridden_by === rule.id;
+  const [personal, builtIn] = [members.filter(isPersonal), members.filter((rule) => !isPersonal(rule))];
+  const title = [make("span", `badge ${name}`, name), make("span", "muted small", counted(members.length, "rule"))];
   const isLong = builtIn.length > MOST_UNFOLDED;
   const fold = () =>
     section(
@@ -120,32 +131,8 @@ function effectSection(id, effect, members, scope) {
       [make("span", "muted small", `${builtIn.length} built in`)],
       [rows(builtIn)],
     );
-  const rest = isLong && written.length > 0 ? fold() : rows(builtIn);
-  return section(id, "effect", written.length > 0 || !isLong, title, [rows(written), rest]);
-}
-
-/**
- * @param {Entry} entry
- * @param {string} id
- */
-function switches({ scope, rules, group, name }, id) {
-  if (!scope) return null;
-  const toggle = (/** @type {Decision} */ effect, /** @type {string} */ label) => {
-    const wide = rules.find((rule) => rule.effect === effect && rule.conditions.all && !rule.conditions.argument);
-    const input = make("input", { type: "checkbox", role: "switch", id: `${id}-all-${effect}`, checked: !!wide });
-    input.ariaLabel = `${label}: ${group}, ${name}`;
-    // It flips when the lists are drawn again, and so not at all if the conflict guard refuses.
-    input.onclick = (event) => {
-      event.preventDefault();
-      if (wide && (!wide.own || wide.scopes.length > 1)) return removeRule(editor, wide);
-      const change = { policy: editor.policy.name, effect, rule: { ...keysOf(scope), all: true } };
-      return editor.apply({ action: wide ? "remove-pattern" : "add-rule", ...change }).catch(tell);
-    };
-    return make("label", `switch ${effect}`, input, label);
-  };
-  const add = button("Add pattern", "quiet slim", () => addRule(editor, scope));
-  Object.assign(add, { id: `${id}-add`, ariaLabel: `Add pattern: ${group}, ${name}` });
-  return make("div", "row switches", toggle("allow", "Allow all"), toggle("deny", "Deny all"), add);
+  const rest = isLong && personal.length > 0 ? fold() : rows(builtIn);
+  return section(id, "effect", personal.length > 0 || !isLong, title, [rows(personal), rest]);
 }
 
 /** @param {boolean} open */
@@ -156,6 +143,5 @@ function openAll(open) {
   }
 }
 
-search.oninput = render;
 find("expand").onclick = () => openAll(true);
 find("collapse").onclick = () => openAll(false);

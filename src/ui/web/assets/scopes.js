@@ -1,6 +1,7 @@
 // Sorting rules under native tools, MCP servers and Global.
 
-/** @import { Rule, RuleKeys, Scope } from "./types.js" */
+/** @import { Decision } from "./types.js" */
+/** @import { Rule, RuleKeys, Scope } from "./policies-types.js" */
 /** @typedef {{key: string, group: string, name: string, scope: Scope | null, rules: Rule[]}} Entry */
 
 const NATIVE = "Native tools";
@@ -22,7 +23,8 @@ export function keysOf(scope) {
  */
 function entryOf(scope) {
   const entry = (/** @type {number} */ rank, /** @type {string} */ group, /** @type {string} */ name, order = "") => {
-    return { key: [rank, group, order, name].join("\0").toLowerCase(), group, name, scope, rules: [] };
+    const key = [rank, group.toLowerCase(), group, order, name.toLowerCase(), name].join("\0");
+    return { key, group, name, scope, rules: [] };
   };
   if (!scope) return entry(0, NATIVE, "Tools that no agent has called yet", "2");
   if (scope.kind === "tool") return entry(0, NATIVE, scope.tool, scope.tool === "shell" ? "0" : "1");
@@ -31,22 +33,48 @@ function entryOf(scope) {
 }
 
 /**
- * An entry for each tool that was called or that the user's rules name. The built-in rules know dozens of tools of
- * agents that the user may never run, so those share one entry.
- * @param {Rule[]} rules
- * @param {Scope[]} called
+ * Whether a rule for `own` is about every call of `scope`. Only an allow rule tells names apart by their case.
+ * @param {Scope} own
+ * @param {Scope} scope
+ * @param {Decision} effect
  */
-export function entriesOf(rules, called) {
-  const named = rules.flatMap((rule) => (rule.pack ? [] : rule.scopes));
-  const servers = [...named, ...called].flatMap((scope) => (scope.kind === "server" ? { ...scope, tool: null } : []));
+export function covers(own, scope, effect) {
+  const same = (/** @type {string} */ one, /** @type {string | null} */ other) =>
+    effect === "allow" ? one === other : one.toLowerCase() === other?.toLowerCase();
+  if (own.kind === "global") return true;
+  if (own.kind === "tool") return scope.kind === "tool" && same(own.tool, scope.tool);
+  return scope.kind === "server" && same(own.server, scope.server) && (!own.tool || same(own.tool, scope.tool));
+}
+
+/**
+ * The tools that people's rules name.
+ * @param {Rule[]} rules
+ */
+export function namedBy(rules) {
+  return rules.flatMap((rule) => (rule.pack ? [] : rule.scopes));
+}
+
+/**
+ * An entry for each of `known`. The built-in rules know dozens of tools of agents that the user may never run, so
+ * those share one entry.
+ * @param {Rule[]} rules
+ * @param {Scope[]} known
+ */
+export function entriesOf(rules, known) {
+  const servers = known.flatMap((scope) => (scope.kind === "server" ? { ...scope, tool: null } : []));
   /** @type {Scope[]} */
-  const scopes = [{ kind: "tool", tool: "shell" }, { kind: "global" }, ...named, ...called, ...servers];
-  const entries = new Map(scopes.map(entryOf).map((entry) => [entry.key, entry]));
+  const scopes = [{ kind: "tool", tool: "shell" }, { kind: "global" }, ...known, ...servers];
+  const entries = [...new Map(scopes.map(entryOf).map((entry) => [entry.key, entry])).values()];
   const others = entryOf(null);
   for (const rule of rules) {
-    const homes = new Set(rule.scopes.map((scope) => entries.get(entryOf(scope).key) ?? others));
-    for (const home of homes) home.rules.push(rule);
+    const isSame = (/** @type {Scope} */ own, /** @type {Scope | null} */ scope) =>
+      scope !== null && covers(own, scope, rule.effect) && covers(scope, own, rule.effect);
+    const homes = rule.scopes.flatMap((own) => {
+      const found = entries.filter(({ scope }) => isSame(own, scope));
+      return found.length > 0 ? found : others;
+    });
+    for (const home of new Set(homes)) home.rules.push(rule);
   }
-  const all = [...entries.values(), ...(others.rules.length > 0 ? [others] : [])];
+  const all = [...entries, ...(others.rules.length > 0 ? [others] : [])];
   return all.sort((one, other) => (one.key < other.key ? -1 : 1));
 }

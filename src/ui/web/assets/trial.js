@@ -2,7 +2,9 @@
 
 import { call, messageOf, oneAtATime } from "./api.js";
 import { fill, find, make } from "./dom.js";
+import { ruleLink } from "./rule-search.js";
 
+/** @import { Child } from "./dom.js" */
 /** @import { Part } from "./types.js" */
 
 const box = find("trial", HTMLTextAreaElement);
@@ -14,10 +16,12 @@ const judge = oneAtATime(async () => {
     if (box.value.trim() === "")
       return show("", [make("p", "muted small", "Each part is judged. Nothing is run.")], []);
     const trial = { policy, cwd: directory.value.trim() || ".", command: box.value };
-    const { decision, rule, reason, parts } = await call("check", trial);
-    const verdict = make("p", "", make("span", `badge ${decision}`, decision), " ", make("span", "mono", rule));
+    const { decision, rule, reason, parts, notice } = await call("check", trial);
+    const link = ruleLink(rule);
+    const verdict = make("p", "", make("span", `badge ${decision}`, decision), " ", make("span", "mono", link));
     const rows = parts.map((part) => partRow(part, reason));
-    show(`${decision} ${rule} ${reason}`, [verdict, make("p", "muted small", reason)], rows);
+    const lines = [verdict, make("p", "muted small", reason), notice && make("p", "notice ask small", notice)];
+    show(JSON.stringify([decision, rule, typeof link, reason, notice]), lines, rows);
   } catch (error) {
     show(messageOf(error), [make("p", "notice deny", messageOf(error))], []);
   }
@@ -26,7 +30,7 @@ const judge = oneAtATime(async () => {
 /**
  * A screen reader hears the verdict when it changes, not at every key.
  * @param {string} key
- * @param {HTMLElement[]} verdict
+ * @param {Child[]} verdict
  * @param {HTMLElement[]} parts
  */
 function show(key, verdict, parts) {
@@ -46,7 +50,7 @@ function partRow({ decision, kind, text, rule, reason }, reasonGiven) {
     "",
     make("span", `marked small ${decision}`, decision),
     make("span", "mono", text),
-    make("span", "muted small", `${kind} · ${rule}`),
+    make("span", "muted small", `${kind} · `, ruleLink(rule)),
     decision !== "allow" && reason && reason !== reasonGiven && make("span", "muted small", reason),
   );
 }
