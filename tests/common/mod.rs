@@ -2,6 +2,7 @@
 #![allow(dead_code, clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 pub mod confining;
+pub mod questions;
 pub mod skip;
 pub mod stage;
 pub mod terminal;

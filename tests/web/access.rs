@@ -7,12 +7,15 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::browser::{Browser, ENTER};
+use crate::browser::Browser;
 use crate::common::terminal::Terminal;
 use crate::common::{Run, Sandbox, eventually};
 use crate::server::Server;
 
-const ROUTES: [&str; 9] = ["queue", "answer", "grants", "revoke", "history", "tools", "policy", "change", "check"];
+const ROUTES: &[&str] = &[
+    "queue", "answer", "outcome", "browsers", "unpair", "grants", "revoke", "history", "tools", "policy", "change",
+    "check",
+];
 
 #[test]
 fn without_the_secret_nothing_is_read_or_changed() {
@@ -153,25 +156,6 @@ fn a_bad_setting_or_an_agent_cannot_start_the_page() {
     sandbox.run(&["watch", "--web", "--listen", "localhost:0"]).exits(2);
     sandbox.settings("[web]\nlisten = '127.0.0.1:0'\nurl = 'desk.example'");
     sandbox.run(&["watch", "--web"]).exits(1).complains("`web.url`");
-}
-
-#[test]
-fn a_browser_without_the_secret_sees_nothing_and_with_it_stores_nothing() {
-    let Some(browser) = Browser::start() else { return };
-    let server = Server::start();
-    let _waiting = server.ask("mark one");
-    server.approval();
-    for (fragment, cause) in [(String::new(), "in memory alone"), (format!("#{}", "0".repeat(32)), "not the link")] {
-        browser.open(&format!("http://{}/{fragment}", server.address));
-        browser.sees("#locked", cause);
-        assert!(!browser.evaluate("document.documentElement.textContent").to_string().contains("mark one"));
-    }
-    browser.fill("The link", &format!("{}{ENTER}", server.link));
-    browser.sees("#request", "mark one");
-    browser.open(&server.link);
-    eventually("the secret to leave the address", || (browser.evaluate("location.hash") == "").then_some(()));
-    let stored = "[localStorage.length, sessionStorage.length, document.cookie, window.name, history.state]";
-    assert_eq!(browser.evaluate(stored), json!([0, 0, "", "", null]));
 }
 
 #[test]

@@ -3,10 +3,13 @@
 
 mod access;
 mod approvals;
+mod bad_link;
 mod browser;
 #[path = "../common/mod.rs"]
 mod common;
 mod history;
 mod link;
+mod pairing;
 mod policies;
+mod questions;
 mod server;

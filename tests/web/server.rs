@@ -29,12 +29,21 @@ impl Server {
     }
 
     pub fn start_in(sandbox: Sandbox) -> Self {
-        let mut process = sandbox.vetsh(&["watch", "--web", "--listen", "127.0.0.1:0"]).start();
+        Self::start_at(sandbox, "127.0.0.1:0")
+    }
+
+    pub fn start_at(sandbox: Sandbox, address: &str) -> Self {
+        let mut process = sandbox.vetsh(&["watch", "--web", "--listen", address]).start();
         let mut lines = BufReader::new(process.child().stdout.as_mut().unwrap()).lines().map(Result::unwrap);
         let (link, note) = (lines.next().unwrap(), lines.next().unwrap());
         let port = [&link, &note].into_iter().find_map(|text| text.split_once("127.0.0.1:")).unwrap().1;
         let address = format!("127.0.0.1:{}", port.split(['/', '.']).next().unwrap());
         Self { secret: link.split_once('#').unwrap().1.into(), process, sandbox, link, address }
+    }
+
+    /// Kills the watcher, and gives what it takes to start one in its place.
+    pub fn stop(self) -> (Sandbox, String) {
+        (self.sandbox, self.address)
     }
 
     /// A `vetsh -c` of an agent with a session.
@@ -68,7 +77,7 @@ impl Server {
 
     pub fn cards(&self) -> Vec<Value> {
         let queue: Value = serde_json::from_str(&self.post("queue", &json!({})).body).unwrap();
-        queue["cards"].as_array().unwrap().clone()
+        queue["listing"]["cards"].as_array().unwrap().clone()
     }
 
     /// The answer "once" to the first request that waits.

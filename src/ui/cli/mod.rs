@@ -1,5 +1,6 @@
 //! The subcommands.
 
+mod browsers;
 mod check;
 mod doctor;
 mod fuzz;
@@ -66,6 +67,7 @@ enum Command {
     /// List stored approvals and denials, or take them back
     #[command(after_help = "Examples:\n  vetsh grants\n  vetsh grants revoke --all")]
     Grants(grants::Grants),
+    Browsers(browsers::Browsers),
     Undo(undo::Undo),
     /// Read or check the audit trail
     #[command(after_help = "Example:\n  vetsh log --follow")]
@@ -108,6 +110,7 @@ impl Command {
             Self::Approve(approve) => approve.run(),
             Self::Deny(deny) => deny.run(),
             Self::Grants(grants) => grants.run(),
+            Self::Browsers(browsers) => browsers.run(),
             Self::Undo(undo) => undo.run(),
             Self::Log(log) => log.run(),
             Self::Suggest(suggest) => suggest.run(),

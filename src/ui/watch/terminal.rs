@@ -14,23 +14,27 @@ use ratatui::crossterm::execute;
 
 use super::{Invitation, details};
 use crate::approval::Queue;
-use state::{Action, State};
+use state::{Action, State, Step};
 
 const REFRESH: Duration = Duration::from_millis(200);
 
+/// Gives the way to the page as it is now, if there is a page. Removing a browser changes the link.
+type Invite<'a> = &'a dyn Fn() -> Result<Option<Invitation>>;
+
 /// Shows the queue until the person quits. `banner` is shown while the queue is empty.
-pub fn watch(queue: &Queue, banner: &str, invitation: Option<Invitation>) -> Result<()> {
+pub fn watch(queue: &Queue, banner: &str, invite: Invite) -> Result<()> {
     let mut terminal = ratatui::try_init()?;
     // Pasted text then arrives as one event, not as keys that could answer.
     let ended = execute!(io::stdout(), EnableBracketedPaste)
         .map_err(Into::into)
-        .and_then(|()| run(&mut terminal, queue, banner, State::inviting(invitation)));
+        .and_then(|()| run(&mut terminal, queue, banner, invite));
     let _ = execute!(io::stdout(), DisableBracketedPaste);
     ratatui::restore();
     ended
 }
 
-fn run(terminal: &mut DefaultTerminal, queue: &Queue, banner: &str, mut state: State) -> Result<()> {
+fn run(terminal: &mut DefaultTerminal, queue: &Queue, banner: &str, invite: Invite) -> Result<()> {
+    let mut state = State::inviting(invite()?);
     let mut drawn = None;
     loop {
         let revision = queue.revision();
@@ -40,6 +44,9 @@ fn run(terminal: &mut DefaultTerminal, queue: &Queue, banner: &str, mut state: S
         // Without a key, only these change the screen.
         let looks = Some((revision, state.is_armed(), clocks(&state)));
         if drawn != looks {
+            if matches!(state.step, Step::Inviting) {
+                state.invitation = invite()?;
+            }
             terminal.draw(|frame| screen::draw(frame, &mut state, banner))?;
             drawn = looks;
         }

@@ -1,14 +1,12 @@
-//! Who may use the page: a browser that came by one of our addresses, and holds the secret.
+//! The addresses by which a browser may come to the page.
 
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result, ensure};
 use hyper::Uri;
 use hyper::header::{AUTHORIZATION, HOST, HeaderMap, HeaderName, ORIGIN};
-use subtle::ConstantTimeEq;
 
 pub struct Access {
-    secret: String,
     /// The link names the first.
     origins: Vec<Origin>,
 }
@@ -28,14 +26,7 @@ impl Access {
         );
         let own = [format!("http://{address}"), format!("http://localhost:{}", address.port())];
         let urls = public_url.into_iter().chain(own.iter().map(String::as_str));
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret).context("cannot draw a secret")?;
-        Ok(Self { secret: hex::encode(secret), origins: urls.map(Origin::parse).collect::<Result<_>>()? })
-    }
-
-    /// A browser sends a link's fragment to no server or proxy.
-    pub fn link(&self) -> String {
-        format!("{}/#{}", self.url(), self.secret)
+        Ok(Self { origins: urls.map(Origin::parse).collect::<Result<_>>()? })
     }
 
     pub fn url(&self) -> String {
@@ -52,11 +43,11 @@ impl Access {
     pub fn knows_origin(&self, headers: &HeaderMap) -> bool {
         headers.get_all(ORIGIN).iter().all(|sent| self.origins.iter().any(|origin| *sent == origin.url()))
     }
+}
 
-    pub fn has_secret(&self, headers: &HeaderMap) -> bool {
-        let sent = only(headers, AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
-        sent.is_some_and(|sent| sent.as_bytes().ct_eq(self.secret.as_bytes()).into())
-    }
+/// What the request gives as its right to be here.
+pub fn token(headers: &HeaderMap) -> &str {
+    only(headers, AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default()
 }
 
 fn only(headers: &HeaderMap, name: HeaderName) -> Option<&str> {

@@ -1,4 +1,4 @@
-//! The page's files, compiled in. They hold nothing of the user's, so they are served without the secret.
+//! The page's files, compiled in. They hold nothing of the user's, so they are served to anyone.
 
 macro_rules! assets {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
@@ -13,21 +13,29 @@ const FILES: &[(&str, &str)] = assets![
     "history.css",
     "policies.css",
     "preview.css",
+    "always.js",
     "api.js",
     "approvals.js",
+    "arming.js",
+    "browsers.js",
     "changes.js",
     "chart.js",
     "dialog.js",
     "dom.js",
     "history.js",
+    "http.js",
     "main.js",
     "notifications.js",
+    "pairing.js",
     "policies.js",
     "preview.js",
+    "queue.js",
+    "receipts.js",
     "request.js",
     "rule.js",
     "rules.js",
     "scopes.js",
+    "storage.js",
     "time.js",
     "trial.js",
 ];

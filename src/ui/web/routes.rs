@@ -1,33 +1,44 @@
 //! What the page can ask for. Each route takes and gives JSON, which `assets/types.d.ts` describes.
 
+mod answers;
 mod approvals;
+mod browsers;
 mod history;
 mod policies;
+mod queue;
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::pairing;
 use crate::approval::Queue;
 use crate::base::display::escaped;
 use crate::settings::Additions;
+use answers::Attempts;
 use history::Reader;
 
 pub struct Routes {
     queue: Queue,
+    /// Names this process, so that a page can tell that the watcher has been restarted.
+    run: String,
+    attempts: Attempts,
     log: Reader,
 }
 
 impl Routes {
-    pub fn new(queue: Queue) -> Self {
-        Self { queue, log: Reader::start() }
+    pub fn new(queue: Queue) -> Result<Self> {
+        Ok(Self { queue, run: pairing::random()?, attempts: Attempts::default(), log: Reader::start() })
     }
 
     pub fn call(&self, path: &str, body: &[u8]) -> Result<String> {
         Additions::reload();
         let mut reply = match path {
-            "/api/queue" => approvals::queue(&self.queue, parse(body)?),
-            "/api/answer" => approvals::answer(&self.queue, parse(body)?),
+            "/api/queue" => Ok(queue::follow(&self.queue, &self.run, &parse(body)?)),
+            "/api/answer" => self.attempts.answer(&self.queue, parse(body)?),
+            "/api/outcome" => self.attempts.outcome(&self.run, parse(body)?),
+            "/api/browsers" => browsers::list(),
+            "/api/unpair" => browsers::unpair(parse(body)?),
             "/api/grants" => approvals::grants(),
             "/api/revoke" => approvals::revoke(parse(body)?),
             "/api/history" => parse(body).and_then(|query| self.log.read(move |log| history::search(log, &query))),

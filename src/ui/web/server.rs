@@ -18,7 +18,8 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use super::{Access, Routes, assets};
+use super::pairing::{NOT_PAIRED, Pairing};
+use super::{Access, Routes, access, assets};
 use crate::base::display::escaped;
 use crate::redaction::redact;
 
@@ -36,13 +37,15 @@ const STACK_BYTES: usize = 8 << 20;
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'";
-const HEADERS: [(&str, &str); 6] = [
+const HEADERS: [(&str, &str); 7] = [
     ("content-security-policy", CONTENT_POLICY),
     ("cache-control", "no-store"),
     ("cross-origin-opener-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
     ("referrer-policy", "same-origin"),
     ("x-content-type-options", "nosniff"),
+    // By this the page tells a refusal of ours from a proxy's error.
+    ("x-vetsh", "1"),
 ];
 
 type Reply = Response<Full<Bytes>>;
@@ -50,14 +53,16 @@ type Refusal = (StatusCode, String);
 
 struct Page {
     access: Access,
+    pairing: Arc<Pairing>,
     routes: Routes,
 }
 
-pub fn start(listener: std::net::TcpListener, access: Access, routes: Routes) -> Result<()> {
+pub fn start(listener: std::net::TcpListener, access: Access, pairing: Arc<Pairing>, routes: Routes) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
-    thread::Builder::new().spawn(move || runtime.block_on(accept(listener, Arc::new(Page { access, routes }))))?;
+    thread::Builder::new()
+        .spawn(move || runtime.block_on(accept(listener, Arc::new(Page { access, pairing, routes }))))?;
     Ok(())
 }
 
@@ -93,12 +98,23 @@ async fn respond(request: Request<Incoming>, page: Arc<Page>) -> Result<Reply, R
     if let Some((media_type, content)) = assets::find(head.uri.path()).filter(|_| head.method == Method::GET) {
         return Ok(reply(StatusCode::OK, media_type, content));
     }
-    let stale = "That is not the link of the vetsh that runs now. It makes a new one each time that it starts.";
-    require(page.access.has_secret(&head.headers), StatusCode::UNAUTHORIZED, stale)?;
+    let is_pairing = head.uri.path() == "/api/pairing";
+    let token = access::token(&head.headers).to_owned();
+    require(is_pairing || page.pairing.admits(&token), StatusCode::UNAUTHORIZED, NOT_PAIRED)?;
     require(head.method == Method::POST, StatusCode::NOT_FOUND, "There is no such file.")?;
     let body = read(body).await?;
-    match spawn_blocking(move || page.routes.call(head.uri.path(), &body)).await {
-        Ok(Ok(json)) => Ok(reply(StatusCode::OK, "application/json", json)),
+    let work = move || {
+        if is_pairing {
+            return Ok(page.pairing.take(serde_json::from_slice(&body)?)?.map(|reply| reply.to_string()));
+        }
+        let json = page.routes.call(head.uri.path(), &body)?;
+        // The call for the queue waits, and its browser may have been removed meanwhile.
+        let is_shut_out = head.uri.path() == "/api/queue" && !page.pairing.admits(&token);
+        anyhow::Ok(if is_shut_out { Err(NOT_PAIRED) } else { Ok(json) })
+    };
+    match spawn_blocking(work).await {
+        Ok(Ok(Ok(json))) => Ok(reply(StatusCode::OK, "application/json", json)),
+        Ok(Ok(Err(cause))) => Err((StatusCode::UNAUTHORIZED, cause.into())),
         Ok(Err(error)) => Err((StatusCode::BAD_REQUEST, redact(&format!("{error:#}")).into())),
         Err(_) => Err((StatusCode::INTERNAL_SERVER_ERROR, "An internal error, which is a bug in vetsh.".into())),
     }

@@ -1,49 +1,41 @@
-// Calls to vetsh. The secret lives in this module's memory alone, since browsers write every kind of storage to disk.
+// Calls to vetsh, which sign in whenever they need to.
+
+import { post, Refusal } from "./http.js";
+import { signIn } from "./pairing.js";
+
+export { Refusal, Unreachable } from "./http.js";
 
 /** @import { Routes } from "./types.js" */
 
-/** Longer than vetsh holds a call for the queue. A phone that changes networks leaves calls hanging. */
+/** A phone that changes networks leaves calls hanging. */
 const PATIENCE_MILLISECONDS = 45_000;
-let secret = "";
-
-export class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {string} message
-   */
-  constructor(status, message) {
-    super(message);
-    this.isLockout = status === 401 || status === 403;
-  }
-}
-
-/**
- * Keeps the secret from a link, and says whether it held one.
- * @param {string} link
- */
-export function takeSecret(link) {
-  const found = link.match(/(?:^|#)\s*([0-9a-f]{32})\b/)?.[1];
-  secret = found ?? secret;
-  return found !== undefined;
-}
+/** @type {Promise<string> | undefined} */
+let pass;
 
 /**
  * @template {keyof Routes} Route
  * @param {Route} route
  * @param {Routes[Route]["takes"]} body
+ * @param {{ patience?: number, signal?: AbortSignal }} [terms]
  * @returns {Promise<Routes[Route]["gives"]>}
  */
-export async function call(route, body) {
-  const response = await fetch(`api/${route}`, {
-    method: "POST",
-    headers: { Authorization: `Bearer ${secret}`, "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-    signal: AbortSignal.timeout(PATIENCE_MILLISECONDS),
-  }).catch((cause) => {
-    throw new Error("vetsh does not answer.", { cause });
-  });
-  if (!response.ok) throw new Refusal(response.status, await response.text());
-  return response.json();
+export async function call(route, body, { patience = PATIENCE_MILLISECONDS, signal } = {}) {
+  const attempt = async () => {
+    pass ??= signIn(patience).catch((error) => {
+      pass = undefined;
+      throw error;
+    });
+    return post(route, body, { patience, signal, pass: await pass });
+  };
+  const used = pass;
+  try {
+    return await attempt();
+  } catch (error) {
+    if (!(used && error instanceof Refusal && error.status === 401)) throw error;
+    // A pass ends with the watcher that gave it. A call that was turned away has done nothing.
+    if (pass === used) pass = undefined;
+    return attempt();
+  }
 }
 
 /**

@@ -1,17 +1,20 @@
-// The frame: unlocking, the three views, and the call that follows the queue.
+// The frame: the views, and the screen that stands in their place until the browser is paired.
 
-import { call, messageOf, Refusal, takeSecret } from "./api.js";
-import { showQueue } from "./approvals.js";
+import { showQueue, want, wish } from "./approvals.js";
+import { disarm } from "./arming.js";
+import { refreshBrowsers } from "./browsers.js";
 import { find } from "./dom.js";
 import { refreshHistory } from "./history.js";
+import { takeLink } from "./pairing.js";
 import { refreshPolicies } from "./policies.js";
-import { disarm } from "./request.js";
-import { setClock } from "./time.js";
+import { follow, refresh } from "./queue.js";
 
-const RETRY_MILLISECONDS = 2000;
-const VIEWS = { approvals: disarm, policies: refreshPolicies, history: refreshHistory };
-/** Counts the links opened, so that following ends when a newer one takes over. */
-let opening = 0;
+const VIEWS = { approvals: enterApprovals, policies: refreshPolicies, history: refreshHistory };
+
+function enterApprovals() {
+  disarm();
+  refreshBrowsers();
+}
 
 /** @param {string} chosen A view, or `locked`. */
 function show(chosen) {
@@ -27,49 +30,37 @@ function show(chosen) {
 
 /** @param {string} cause */
 function lock(cause) {
+  find("locked-cause").textContent = cause;
+  if (!find("locked").hidden) return;
   show("locked");
   document.querySelector("dialog")?.close();
   document.title = "vetsh";
-  find("offline").hidden = true;
-  find("locked-cause").textContent = cause;
   find("link").focus();
 }
 
-async function follow() {
-  const own = ++opening;
-  let revision = null;
-  while (own === opening) {
-    try {
-      /** @type {import("./types.js").Queue} */
-      const queue = await call("queue", { revision });
-      if (own !== opening) return;
-      revision = queue.revision;
-      find("offline").hidden = true;
-      if (find("views").hidden) show("approvals");
-      setClock(queue.now);
-      showQueue(queue);
-    } catch (error) {
-      if (own !== opening) return;
-      if (error instanceof Refusal && error.isLockout) return lock(messageOf(error));
-      revision = null;
-      find("offline").hidden = false;
-      await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
-    }
-  }
+/** @param {import("./types.js").Listing} listing */
+function showUnlocked(listing) {
+  if (find("views").hidden) show("approvals");
+  showQueue(listing);
 }
 
+/** The address may hold the link's secret, or name a request, as the link in a push message does. */
 function openAddress() {
-  const hasSecret = takeSecret(location.hash);
+  const requested = location.hash.match(/^#request=([0-9a-f]+)$/)?.[1];
+  if (requested) {
+    want(requested);
+    if (!find("views").hidden) show("approvals");
+  } else {
+    takeLink(location.hash);
+  }
   history.replaceState(null, "", location.pathname);
-  if (hasSecret) follow();
-  else if (opening === 0)
-    lock("The page keeps the link’s secret in memory alone, so it needs it again after a reload.");
+  follow({ wish, show: showUnlocked, lock });
 }
 
 find("unlock").onsubmit = (event) => {
   event.preventDefault();
   const field = find("link", HTMLInputElement);
-  if (takeSecret(field.value)) follow();
+  if (takeLink(field.value)) refresh();
   else lock("That is not the whole link: it ends in # and 32 letters and digits.");
   field.value = "";
 };

@@ -1,17 +1,21 @@
 // The optional browser notification.
 
 import { find, tell } from "./dom.js";
+import { recall, remember } from "./storage.js";
 
 /** @import { Card } from "./types.js" */
 
+/** When many arrive at once, the first few say enough. */
+const MOST_AT_ONCE = 3;
 const toggle = find("notify", HTMLInputElement);
 const isSupported = "Notification" in window && isSecureContext;
 /** @type {Map<string, Notification>} */
 const shown = new Map();
 
 find("notify-label").hidden = !isSupported;
-toggle.checked = isSupported && Notification.permission === "granted";
+toggle.checked = isSupported && Notification.permission === "granted" && recall("notify") !== "off";
 toggle.onchange = async () => {
+  remember("notify", toggle.checked ? "on" : "off");
   if (toggle.checked && (await Notification.requestPermission()) !== "granted") {
     giveUp("The browser’s settings do not let this page notify you.");
   }
@@ -37,7 +41,7 @@ export function notify(arrivals, cards, open) {
   }
   if (!toggle.checked || document.hasFocus()) return;
   try {
-    for (const { key, agent, headline } of arrivals) {
+    for (const { key, agent, headline } of arrivals.slice(0, MOST_AT_ONCE)) {
       // Some desktops read a notification's body as markup, but never its title.
       const notification = new Notification(`${agent ?? "An agent"} asks: ${headline}`, { tag: key });
       notification.onclick = () => open(key);

@@ -27,7 +27,8 @@ export function ticking(moment, sense) {
 function tick(element) {
   const sense = element.getAttribute("data-sense");
   const ahead = Number(element.getAttribute("data-moment")) - now();
-  element.textContent = `${roughly(sense === "left" ? ahead : -ahead)} ${sense}`;
+  const text = `${roughly(sense === "left" ? ahead : -ahead)} ${sense}`;
+  if (element.textContent !== text) element.textContent = text;
 }
 
 /** @param {number} milliseconds */
@@ -37,6 +38,7 @@ function roughly(milliseconds) {
   const padded = (/** @type {number} */ count) => String(count % 60).padStart(2, "0");
   if (seconds < 60) return `${seconds}s`;
   if (minutes < 5) return `${minutes}m ${padded(seconds)}s`;
+  if (minutes >= 48 * 60) return `${Math.floor(minutes / 24 / 60)} days`;
   return minutes < 60 ? `${minutes}m` : `${Math.floor(minutes / 60)}h ${padded(minutes)}m`;
 }
 
