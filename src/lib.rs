@@ -21,6 +21,7 @@ mod marker;
 mod model;
 mod policy;
 mod redaction;
+mod report;
 mod respell;
 mod sandbox;
 mod settings;

@@ -24,7 +24,8 @@ pub(super) struct Program {
     ended: bool,
 }
 
-pub(super) fn start(program: &str, arguments: &[String], question: &Question) -> Result<Program> {
+/// A program that the settings name, in a process group of its own.
+pub(super) fn users_program(program: &str, arguments: &[String]) -> Result<Command> {
     // It starts in the settings' folder, so that no relative name leads into the agent's project.
     let folder = folders::config()?;
     let path = match program.strip_prefix("~/") {
@@ -33,8 +34,13 @@ pub(super) fn start(program: &str, arguments: &[String], question: &Question) ->
         None => program.into(),
     };
     let mut command = Command::new(path);
-    // The marker keeps an approver that is a bash script from needing approval itself.
+    // The marker keeps a program that is a bash script from needing approval itself.
     command.args(arguments).current_dir(folder).env(MARKER, (nesting() + 1).to_string()).process_group(0);
+    Ok(command)
+}
+
+pub(super) fn start(program: &str, arguments: &[String], question: &Question) -> Result<Program> {
+    let mut command = users_program(program, arguments)?;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let line = serde_json::to_string(question)? + "\n";
     let mut child = command.spawn().with_context(|| format!("the approver {program} cannot be started"))?;

@@ -9,6 +9,7 @@ use super::binding::Binding;
 use super::denials::Denials;
 use super::grants::{self, Approvals};
 use super::grounds::Grounds;
+use super::notify::{self, Waiting};
 use super::{Answerer, NextStep, Question, Reply, Resolution, approver, pending, socket};
 use crate::audit::{DecidedBy, GrantScope, Outcome};
 use crate::call::{Call, Evaluation};
@@ -123,6 +124,7 @@ impl OpenQuestion<'_> {
             Approver::Watch => match socket::put(&self.question) {
                 Ok(watcher) => self.wait(answerer.0.insert(watcher), DecidedBy::Watch),
                 Err(_) if self.call.caller.may_delegate => {
+                    notify::announce(&self.question, Waiting::AtPrompt, self.settings);
                     Ok(Heard::Answer(Resolution::new(Outcome::Ask, DecidedBy::Delegated)))
                 }
                 Err(cause) => Err(cause),
@@ -140,7 +142,7 @@ impl OpenQuestion<'_> {
 
     fn wait(&self, conversation: &mut impl Conversation, asked: DecidedBy) -> Result<Heard> {
         // Saved first, so that the request outlives a process that is killed while it waits.
-        let _ = pending::save(&self.question, self.settings);
+        let _ = self.keep_pending(Waiting::Live);
         loop {
             let left = self.deadline.saturating_duration_since(Instant::now());
             let reply =
@@ -184,8 +186,18 @@ impl OpenQuestion<'_> {
         }))
     }
 
+    /// The user is told of a request once, and not of its retries.
+    fn keep_pending(&self, waiting: Waiting) -> Result<()> {
+        let is_news = self.settings.notify.is_on() && pending::find(&self.question.id, self.settings).is_err();
+        pending::save(&self.question, self.settings)?;
+        if is_news {
+            notify::announce(&self.question, waiting, self.settings);
+        }
+        Ok(())
+    }
+
     fn leave_pending(&self, cause: &anyhow::Error) -> Resolution {
-        match pending::save(&self.question, self.settings) {
+        match self.keep_pending(Waiting::Pending) {
             Ok(()) => fail_closed(cause).with_next_step(NextStep::Approve(self.question.id.clone())),
             Err(error) => fail_closed(cause).because(format!("{cause:#}; nor can it be kept for later: {error:#}")),
         }

@@ -101,7 +101,8 @@ impl Grant {
 
     fn change(&self) -> GrantChange {
         let (request_id, fingerprint) = (self.id.clone(), self.fingerprint.clone());
-        GrantChange { request_id, fingerprint, outcome: self.outcome, grant_scope: self.scope }
+        let message = self.message.as_deref().map(|message| redact(message).into());
+        GrantChange { request_id, fingerprint, outcome: self.outcome, grant_scope: self.scope, message }
     }
 }
 

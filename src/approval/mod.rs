@@ -10,6 +10,7 @@ mod git_effects;
 pub mod grants;
 mod grounds;
 mod hosts;
+pub mod notify;
 pub mod page;
 pub mod pending;
 pub mod preview;

@@ -31,8 +31,12 @@ impl Announcement {
 
 /// The link that opens this request in a paired browser.
 pub fn link(settings: &Settings, id: &str) -> Option<String> {
+    Some(format!("{}#request={id}", address(settings)?))
+}
+
+pub fn address(settings: &Settings) -> Option<String> {
     let url = announced().or_else(|| configured(settings))?;
-    Some(format!("{}/#request={id}", url.trim().trim_end_matches('/')))
+    Some(format!("{}/", url.trim().trim_end_matches('/')))
 }
 
 fn announced() -> Option<String> {

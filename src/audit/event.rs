@@ -143,6 +143,7 @@ pub struct UndoRestore {
     /// The request whose files it restores.
     pub request_id: String,
     pub files: usize,
+    pub workspace: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -162,6 +163,9 @@ pub struct GrantChange {
     pub fingerprint: String,
     pub outcome: Outcome,
     pub grant_scope: Option<GrantScope>,
+    /// What the person had the agent told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -256,6 +260,18 @@ impl DecidedBy {
             Self::Watch => "watch",
             Self::Delegated => "delegated",
             Self::FailClosed => "fail-closed",
+        }
+    }
+
+    /// The words after "decided by", said to the user.
+    pub fn who(self) -> &'static str {
+        match self {
+            Self::Policy => "the policy",
+            Self::Grant => "your earlier answer",
+            Self::Approver => "the approver program",
+            Self::Watch => "you",
+            Self::Delegated => "the agent's own prompt",
+            Self::FailClosed => "nobody, so it was refused",
         }
     }
 }

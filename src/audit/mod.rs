@@ -12,7 +12,7 @@ pub use event::{
     ApprovalDecision, ApprovalRequest, DecidedBy, Event, GrantChange, GrantScope, HOUSEKEEPING, Mode, Outcome,
     PartSummary, PolicyChange, Stopped, ToolDispatch, ToolRequest, ToolResult, UNJUDGED, UndoRestore, UndoSave,
 };
-pub use history::{History, LoggedCall};
+pub use history::{History, LoggedCall, Standing};
 pub use log::{append, append_held, check_writable};
 pub use parts::Masker;
 pub use read::{Line, Lines, Record};

@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
@@ -44,6 +45,23 @@ pub struct Record {
 impl Lines {
     pub fn open() -> Result<Self> {
         Self::after(None)
+    }
+
+    /// Like [`Self::open`], without the files that were last written before `time`.
+    pub fn since(time: Timestamp) -> Result<Self> {
+        let mut lines = Self::open()?;
+        // A file's time can lag the clock by a tick.
+        let written =
+            |file: &File| Timestamp::try_from(file.metadata().ok()?.modified().ok()? + Duration::from_secs(2)).ok();
+        lines.files.retain(|(_, reader)| written(reader.get_ref().get_ref()).is_none_or(|written| written >= time));
+        Ok(lines)
+    }
+
+    /// The records whose line holds `text`. Only those are parsed, since parsing a full log would take seconds.
+    pub fn records_with(text: &str) -> impl Iterator<Item = Record> {
+        let holds = move |line: &Line| str::from_utf8(&line.bytes).is_ok_and(|line| line.contains(text));
+        let lines = Self::open().into_iter().flatten().map_while(Result::ok).filter(holds);
+        lines.filter_map(|line| line.record().ok()?)
     }
 
     /// The lines that have been added since these were opened.

@@ -1,6 +1,7 @@
 //! `config.toml`: the active policy, who is asked, how the log is kept, and what else is secret.
 
 mod additions;
+mod notify;
 
 use std::env;
 use std::net::SocketAddr;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 
 pub use additions::{Additions, AgentVariables, ListedWord, RedactionLists, extended, extended_pairs};
+pub use notify::NotifySettings;
 
 use crate::base::document::Document;
 use crate::base::folders;
@@ -29,6 +31,7 @@ pub struct Settings {
     pub bash: Option<PathBuf>,
     pub confinement: ConfinementChoice,
     pub approver: Approver,
+    pub notify: NotifySettings,
     pub timeouts: Timeouts,
     pub log: LogSettings,
     pub undo: UndoSettings,
@@ -121,6 +124,10 @@ impl Settings {
         let settings: Self = document.parse_versioned(VERSION)?;
         if settings.bash.as_ref().is_some_and(|bash| !bash.is_absolute()) {
             return Err(document.error(document.span_of("bash"), "`bash` must be an absolute path"));
+        }
+        // The line is not quoted, since the topic is a secret and this error may go to a model.
+        if !settings.notify.is_well_formed() {
+            bail!("{}: `notify.ntfy` must be a topic's URL, such as \"https://ntfy.sh/your-topic\"", document.name);
         }
         Ok(settings)
     }

@@ -3,6 +3,8 @@
 //! vetsh never hears how a command went, or what a person told the agent's own prompt. So a saved version is compared
 //! with what came after it: the version that the next request saved, or else the file as it is now.
 
+mod losses;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,9 +12,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use jiff::Timestamp;
 
+pub use losses::Loss;
+
 use super::journal::{self, StoredVersion};
 use super::{contents, store};
-use crate::audit::{Event, Line, Lines};
+use crate::audit::{Event, Lines};
 use crate::model::site::Site;
 
 pub struct History {
@@ -54,6 +58,15 @@ impl History {
         }
         let has_saves = |folder: &&Path| journals.contains_key(&store::key_of(&folder.to_string_lossy()));
         Site::new(cwd, Path::new(&site.cwd).ancestors().find(has_saves).unwrap_or(cwd))
+    }
+
+    /// The site of the request, or of the run of `vetsh undo`, that has this whole id in the log.
+    pub fn site_of(id: &str) -> Option<Site> {
+        match Lines::records_with(&format!("id\":\"{id}\"")).next()?.event {
+            Event::ToolRequest(request) => Site::at(Path::new(&request.workspace?)).ok(),
+            Event::UndoRestore(restore) => Site::at(Path::new(&restore.workspace?)).ok(),
+            _ => None,
+        }
     }
 
     pub fn read(site: &Site) -> Result<Self> {
@@ -144,10 +157,10 @@ fn journals() -> Result<HashMap<String, Vec<PathBuf>>> {
 /// Making a file or appending to it saves nothing, so only the log knows of it.
 fn added(paths: &HashSet<&Path>) -> HashMap<PathBuf, (Timestamp, String)> {
     let mut added = HashMap::new();
-    // Only these lines are parsed, since parsing a full log would take seconds.
-    let has_key = |line: &Line| str::from_utf8(&line.bytes).is_ok_and(|text| text.contains("\"adds_to\":"));
-    let lines = Lines::open().into_iter().flatten().map_while(Result::ok).filter(has_key);
-    for record in lines.filter_map(|line| line.record().ok()?) {
+    if paths.is_empty() {
+        return added;
+    }
+    for record in Lines::records_with("\"adds_to\":") {
         if let Event::ToolDispatch(dispatch) = record.event {
             for path in dispatch.adds_to.into_iter().map(PathBuf::from).filter(|path| paths.contains(&**path)) {
                 added.insert(path, (record.time, dispatch.call_id.clone()));

@@ -13,9 +13,9 @@ mod scope;
 mod search;
 mod store;
 
-pub use history::{FileState, History, LostFile, SavedRequest};
+pub use history::{FileState, History, Loss, LostFile, SavedRequest};
 pub use plan::{Plan, title};
 pub use report::Report;
-pub use restore::restore;
+pub use restore::{Restored, restore};
 pub use saver::{Fate, Saver, Saving};
 pub use store::usage;

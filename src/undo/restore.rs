@@ -1,5 +1,6 @@
 //! Putting a saved version back. It deletes nothing, saves what it replaces, and follows no link on its way.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{File, Permissions};
 use std::os::fd::OwnedFd;
@@ -13,12 +14,50 @@ use rustix::fs::{AtFlags, Mode, OFlags, mkdirat, open, openat, renameat, symlink
 use super::history::{LostFile, SavedRequest};
 use super::journal::{StoredVersion, Version};
 use super::saver::{Fate, Saver, Saving};
+use crate::audit::{self, Event, UndoRestore};
 use crate::model::site::Site;
+use crate::settings::{Settings, UndoSettings};
 
 const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
 
-/// Restores one file of `request`. An error says why it was left as it is.
-pub fn restore(file: &LostFile, request: &SavedRequest, site: &Site, saver: &mut Saver) -> Result<()> {
+/// What came of a restore.
+pub struct Restored {
+    /// How many files are back, without folders.
+    pub count: usize,
+    /// Why each of the others was left as it is.
+    pub left: BTreeMap<PathBuf, String>,
+    /// The id under which the replaced files are saved, if there were any.
+    pub way_back: Option<String>,
+}
+
+/// Logs a restore under the new `id`, and restores these files of `request`.
+pub fn restore(
+    id: String,
+    request: &SavedRequest,
+    files: &[&LostFile],
+    site: &Site,
+    settings: &Settings,
+) -> Result<Restored> {
+    let count = files.iter().filter(|file| !file.is_folder()).count();
+    let event =
+        UndoRestore { id: id.clone(), request_id: request.id.clone(), files: count, workspace: site.workspace.clone() };
+    audit::append(&settings.log, &[Event::UndoRestore(event)])?;
+    // What a restore replaces is saved even if the settings have turned saving off since.
+    let undo_settings = UndoSettings { enabled: true, ..settings.undo.clone() };
+    let mut saver = Saver::new(&undo_settings, site, &id, format!("vetsh undo {}", request.id));
+    let mut restored = Restored { count: 0, left: BTreeMap::new(), way_back: None };
+    for file in files {
+        match restore_one(file, request, site, &mut saver) {
+            Ok(()) => restored.count += usize::from(!file.is_folder()),
+            Err(error) => _ = restored.left.insert(file.path.clone(), format!("{error:#}")),
+        }
+    }
+    restored.way_back = (saver.report().saved.count > 0).then_some(id);
+    Ok(restored)
+}
+
+/// An error says why the file was left as it is.
+fn restore_one(file: &LostFile, request: &SavedRequest, site: &Site, saver: &mut Saver) -> Result<()> {
     let LostFile { path, saved, .. } = file;
     ensure!(!saved.is_altered(), "it was changed in place after it was saved, and the saved content changed with it");
     let root = site.workspace_roots().find(|root| path.starts_with(root)).context("it is not in the workspace")?;

@@ -12,4 +12,5 @@ mod link;
 mod pairing;
 mod policies;
 mod questions;
+mod report;
 mod server;

@@ -147,20 +147,6 @@ pub fn close_all_but(kept: &[BorrowedFd]) {
     }
 }
 
-/// Closes the descriptors above the standard three that a program started from here would inherit.
-pub fn close_inherited() {
-    let entries = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-    let descriptors: Vec<RawFd> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    for descriptor in descriptors.into_iter().filter(|descriptor| *descriptor > libc::STDERR_FILENO) {
-        // SAFETY: neither call takes a pointer, and every descriptor that a value of ours owns closes on `exec`.
-        unsafe {
-            if libc::fcntl(descriptor, libc::F_GETFD) == 0 {
-                libc::close(descriptor);
-            }
-        }
-    }
-}
-
 /// A child that has ended, with its status. `nix` fails on one that a real-time signal has killed, and loses the status.
 pub fn next_ended_child() -> Result<Option<(Pid, libc::c_int)>> {
     let mut status = 0;

@@ -5,7 +5,8 @@
 pub mod linux;
 
 use std::ffi::c_int;
-use std::os::fd::BorrowedFd;
+use std::fs;
+use std::os::fd::{BorrowedFd, RawFd};
 
 use nix::libc;
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
@@ -13,11 +14,26 @@ use nix::unistd::{self, ForkResult, Pid, alarm, write};
 
 /// Starts a copy of this process. The parent gets the child's id, and the child `None`.
 pub fn fork() -> nix::Result<Option<Pid>> {
-    // SAFETY: the wrapper forks only while no other thread of its own runs, so the child finds no lock held.
+    // SAFETY: vetsh forks only while no other thread of its own runs, so the child finds no lock held.
     Ok(match unsafe { unistd::fork() }? {
         ForkResult::Parent { child } => Some(child),
         ForkResult::Child => None,
     })
+}
+
+/// Closes the descriptors above the standard three that a program started from here would inherit.
+pub fn close_inherited() {
+    let folder = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let descriptors: Vec<RawFd> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in descriptors.into_iter().filter(|descriptor| *descriptor > libc::STDERR_FILENO) {
+        // SAFETY: neither call takes a pointer, and every descriptor that a value of ours owns closes on `exec`.
+        unsafe {
+            if libc::fcntl(descriptor, libc::F_GETFD) == 0 {
+                libc::close(descriptor);
+            }
+        }
+    }
 }
 
 /// Has a signal ignored, or else act as it does by default. Tells whether it was ignored.

@@ -16,7 +16,7 @@ use nix::sys::socket::{MsgFlags, recv, send};
 use nix::sys::wait::waitpid;
 use nix::unistd::{Pid, dup2_stdin, dup2_stdout};
 
-use crate::base::sys::linux::close_inherited;
+use crate::base::sys::close_inherited;
 use crate::sandbox::{Ending, forwarded_signals};
 
 const LONGEST_MESSAGE: usize = 4096;

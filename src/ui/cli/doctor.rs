@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 
 use crate::agents::setup::{Attachment, Scope, launcher};
 use crate::agents::{self, Agent};
+use crate::approval::notify;
 use crate::audit::{self, History, Mode};
 use crate::base::display::one_line;
 use crate::model::decision::Decision;
@@ -39,6 +40,7 @@ pub fn run() -> Result<ExitCode> {
     let (scopes, visits) = (Scope::all()?, visits());
     let mut own_findings = policy();
     own_findings.push(undo_store());
+    own_findings.extend(push_messages());
     // `policy` has reported settings that do not load.
     if let Err(error) = audit::check_writable(&Settings::load().unwrap_or_default().log) {
         let fix = "Make room or mend its permissions, or point XDG_STATE_HOME elsewhere";
@@ -113,6 +115,14 @@ fn undo_store() -> Finding {
             "undo cannot save, so a command asks before it loses a file: {error:#}. Make room or mend its permissions"
         )),
     }
+}
+
+fn push_messages() -> Option<Finding> {
+    Settings::load().ok().filter(|settings| settings.notify.is_on())?;
+    Some(match notify::last_failure() {
+        Some(cause) => Finding::Problem(format!("the last push message failed: {cause}. `vetsh notify` tries again")),
+        None => Finding::Fine("push messages are on. `vetsh notify` sends a test".into()),
+    })
 }
 
 fn examine(agent: &Agent, scopes: &[Scope], visits: &Visits) -> Result<Vec<Finding>> {

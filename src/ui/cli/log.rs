@@ -14,6 +14,7 @@ use clap::{Args, Subcommand};
 use crate::audit::{self, History, Line, Lines, Record};
 use crate::base::display::escaped_json;
 use crate::model::decision::Decision;
+pub(super) use filter::moment;
 use filter::{Filter, Selection};
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);

@@ -8,11 +8,13 @@ mod grants;
 mod import;
 mod log;
 mod manual;
+mod notify;
 mod output;
 mod pending;
 mod policy;
 mod profile;
 mod replay;
+mod report;
 mod rule;
 mod setup;
 mod suggest;
@@ -68,6 +70,8 @@ enum Command {
     #[command(after_help = "Examples:\n  vetsh grants\n  vetsh grants revoke --all")]
     Grants(grants::Grants),
     Browsers(browsers::Browsers),
+    Notify(notify::Notify),
+    Report(report::Reporting),
     Undo(undo::Undo),
     /// Read or check the audit trail
     #[command(after_help = "Example:\n  vetsh log --follow")]
@@ -111,6 +115,8 @@ impl Command {
             Self::Deny(deny) => deny.run(),
             Self::Grants(grants) => grants.run(),
             Self::Browsers(browsers) => browsers.run(),
+            Self::Notify(notify) => notify.run(),
+            Self::Report(report) => report.run(),
             Self::Undo(undo) => undo.run(),
             Self::Log(log) => log.run(),
             Self::Suggest(suggest) => suggest.run(),

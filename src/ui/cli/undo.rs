@@ -2,7 +2,6 @@
 
 mod diff;
 
-use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -15,16 +14,16 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::output::{BOLD, DIM, counted, print_json};
-use crate::audit::{self, Event, UndoRestore};
 use crate::base::display::one_line;
 use crate::gate;
 use crate::model::site::Site;
 use crate::redaction::redact;
-use crate::settings::{Settings, UndoSettings};
-use crate::undo::{self, FileState, History, LostFile, SavedRequest, Saver};
+use crate::settings::Settings;
+use crate::undo::{self, FileState, History, LostFile, Restored, SavedRequest};
 
 /// A shorter word is more likely a file's name than the start of an id.
 const SHORTEST_ID: usize = 4;
+const ID_LENGTH: usize = 16;
 const MOST_LISTED_FILES: usize = 20;
 
 /// Bring back the files that the latest destructive request in this workspace deleted or overwrote
@@ -59,9 +58,10 @@ struct Choice<'a> {
 
 impl Undo {
     pub fn run(self) -> Result<ExitCode> {
-        let (settings, site) = (Settings::load()?, History::site_at(&env::current_dir()?)?);
+        let (settings, cwd) = (Settings::load()?, env::current_dir()?);
+        let site = self.site(&cwd)?;
         let history = History::read(&site)?;
-        let (id, named) = self.id_and_paths(&history, &site)?;
+        let (id, named) = self.id_and_paths(&history, &cwd)?;
         let requests = history.requests.iter().filter(|request| id.is_none_or(|id| request.id == id));
         let mut choices = requests.filter_map(|request| Choice::of(request, &history, &named, &site)).peekable();
         let Some(latest) = choices.peek() else {
@@ -91,12 +91,22 @@ impl Undo {
         latest.restore(&settings, self.json)
     }
 
-    fn id_and_paths<'h>(&self, history: &'h History, site: &Site) -> Result<(Option<&'h str>, Vec<PathBuf>)> {
+    /// A whole id, as `vetsh report` prints it, leads to its own workspace from anywhere.
+    fn site(&self, cwd: &Path) -> Result<Site> {
+        let is_id = |word: &&str| word.len() == ID_LENGTH && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let id = self.words.first().and_then(|word| word.to_str()).filter(is_id);
+        match id.and_then(History::site_of) {
+            Some(site) => Ok(site.in_directory(&cwd.to_string_lossy())),
+            None => History::site_at(cwd),
+        }
+    }
+
+    fn id_and_paths<'h>(&self, history: &'h History, cwd: &Path) -> Result<(Option<&'h str>, Vec<PathBuf>)> {
         let first = self.words.first().and_then(|word| word.to_str()).filter(|word| word.len() >= SHORTEST_ID);
         let ids = history.requests.iter().map(|request| request.id.as_str());
         let ids = Vec::from_iter(ids.filter(|id| first.is_some_and(|start| id.starts_with(start))));
         ensure!(ids.len() <= 1, "{} could be any of {}", first.unwrap_or_default(), ids.join(", "));
-        let paths = self.words.iter().skip(ids.len()).map(|word| real(&Path::new(&site.cwd).join(word)));
+        let paths = self.words.iter().skip(ids.len()).map(|word| real(&cwd.join(word)));
         Ok((ids.first().copied(), paths.collect()))
     }
 }
@@ -180,37 +190,24 @@ impl<'a> Choice<'a> {
     }
 
     fn restore(&self, settings: &Settings, as_json: bool) -> Result<ExitCode> {
-        let (id, request) = (gate::new_id(), self.request);
-        let files = self.shown_files().filter(|file| self.restores(file)).count();
-        let event = UndoRestore { id: id.clone(), request_id: request.id.clone(), files };
-        audit::append(&settings.log, &[Event::UndoRestore(event)])?;
-        // What a restore replaces is saved even if the settings have turned saving off since.
-        let undo_settings = UndoSettings { enabled: true, ..settings.undo.clone() };
-        let mut saver = Saver::new(&undo_settings, self.site, &id, format!("vetsh undo {}", request.id));
-        let (mut left, mut has_failed) = (BTreeMap::new(), false);
-        for file in &self.files {
-            if !self.restores(file) {
-                left.insert(&file.path, "a later request changed it. Name it to restore it".to_owned());
-            } else if let Err(error) = undo::restore(file, request, self.site, &mut saver) {
-                left.insert(&file.path, format!("{error:#}"));
-                has_failed = true;
-            }
+        let (chosen, changed_later): (Vec<&LostFile>, Vec<_>) = self.files.iter().partition(|file| self.restores(file));
+        let Restored { count, mut left, way_back } =
+            undo::restore(gate::new_id(), self.request, &chosen, self.site, settings)?;
+        let has_failed = !left.is_empty();
+        for file in changed_later {
+            left.insert(file.path.clone(), "a later request changed it. Name it to restore it".into());
         }
         if as_json {
             let outcome =
                 |file: &LostFile| json!({ "restored": !left.contains_key(&file.path), "reason": left.get(&file.path) });
             print_json(&[self.json_with(outcome)])?;
         } else {
-            let (mut out, mut restored) = (io::stdout().lock(), 0);
-            for file in self.shown_files() {
-                match left.get(&file.path) {
-                    Some(reason) => writeln!(out, "{}", one_line(&format!("Left {}: {reason}.", self.name(file))))?,
-                    None => restored += 1,
-                }
+            let mut out = io::stdout().lock();
+            for (file, reason) in self.shown_files().filter_map(|file| Some((file, left.get(&file.path)?))) {
+                writeln!(out, "{}", one_line(&format!("Left {}: {reason}.", self.name(file))))?;
             }
-            let way_back =
-                if saver.report().saved.count > 0 { format!(" `vetsh undo {id}` takes that back.") } else { "".into() };
-            writeln!(out, "Restored {}.{way_back}", counted(restored, "file"))?;
+            let way_back = way_back.map(|id| format!(" `vetsh undo {id}` takes that back.")).unwrap_or_default();
+            writeln!(out, "Restored {}.{way_back}", counted(count, "file"))?;
         }
         Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }

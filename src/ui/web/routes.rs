@@ -1,11 +1,12 @@
 //! What the page can ask for. Each route takes and gives JSON, which `assets/types.d.ts` describes.
 
 mod answers;
-mod approvals;
 mod browsers;
 mod history;
+mod log_reader;
 mod policies;
 mod queue;
+mod report;
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
@@ -16,7 +17,7 @@ use crate::approval::Queue;
 use crate::base::display::escaped;
 use crate::settings::Additions;
 use answers::Attempts;
-use history::Reader;
+use log_reader::Reader;
 
 pub struct Routes {
     queue: Queue,
@@ -39,9 +40,12 @@ impl Routes {
             "/api/outcome" => self.attempts.outcome(&self.run, parse(body)?),
             "/api/browsers" => browsers::list(),
             "/api/unpair" => browsers::unpair(parse(body)?),
-            "/api/grants" => approvals::grants(),
-            "/api/revoke" => approvals::revoke(parse(body)?),
+            "/api/grants" => history::grants(&parse(body)?),
+            "/api/revoke" => history::revoke(parse(body)?),
             "/api/history" => parse(body).and_then(|query| self.log.read(move |log| history::search(log, &query))),
+            "/api/logged-request" => parse(body).and_then(|id| self.log.read(move |log| history::request(log, &id))?),
+            "/api/report" => parse(body).and_then(|period| self.log.read(move |log| report::show(log, period))?),
+            "/api/undo" => report::undo(parse(body)?),
             "/api/tools" => self.log.read(history::tools),
             "/api/policy" => policies::show(parse(body)?),
             "/api/change" => policies::change(parse(body)?),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::Args;
-use jiff::civil::DateTime;
+use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
@@ -14,7 +14,7 @@ use crate::base::wildcard;
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Filters")]
 pub struct Filter {
-    /// Only since this long ago (30m, 2h, 7d) or this date and time
+    /// Only since this long ago (30m, 2h, 7d), this time of day, or this date and time
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     since: Option<Timestamp>,
     /// Only calls with this verdict
@@ -92,11 +92,20 @@ impl Filter {
     }
 }
 
-fn moment(text: &str) -> Result<Timestamp, String> {
+pub fn moment(text: &str) -> Result<Timestamp, String> {
     let ago = || ZonedDateTime::now().checked_sub(text.parse::<Span>()?.abs());
     let local = || text.parse::<DateTime>()?.to_zoned_datetime(TimeZone::system());
-    let moment = text.parse().or_else(|_| ago().or_else(|_| local()).map(|zoned| zoned.timestamp()));
-    moment.map_err(|_| "expected a length of time such as 2h, or a date such as 2026-01-31 or 2026-01-31T14:00".into())
+    let zoned = || ago().or_else(|_| local()).ok().or_else(|| latest_at(text));
+    let expected = "expected a length of time such as 2h, a time such as 22:00, or a date such as 2026-01-31T14:00";
+    text.parse().ok().or_else(|| Some(zoned()?.timestamp())).ok_or_else(|| expected.into())
+}
+
+/// The last time that the clock showed `22:00` or the like.
+fn latest_at(clock: &str) -> Option<ZonedDateTime> {
+    let (hour, minute) = clock.split_once(':')?;
+    let (time, now) = (Time::new(hour.parse().ok()?, minute.parse().ok()?, 0, 0).ok()?, ZonedDateTime::now());
+    let day = if time <= now.time() { now.date() } else { now.date().yesterday().ok()? };
+    day.to_datetime(time).to_zoned_datetime(TimeZone::system()).ok()
 }
 
 /// The directory may be gone, and its calls still in the log.

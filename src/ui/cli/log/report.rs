@@ -41,7 +41,7 @@ pub fn call(call: &LoggedCall) -> String {
     let source = call.decision.as_ref().map(|decision| decision.source).filter(|source| *source != DecidedBy::Policy);
     let notes = [
         Some(one_line(&call.verdict.rule)),
-        source.map(|source| source.name().into()),
+        source.map(|source| if source == DecidedBy::Watch { "by you" } else { source.name() }.into()),
         confinement(call.confinement).map(String::from),
         call.exit_status.map(|status| format!("exit {status}")),
     ];

@@ -1,4 +1,4 @@
-// Stacked bars of the calls that were allowed, asked about and denied.
+// Stacked bars of the calls that were allowed, approved, asked about and denied.
 
 import { fill, make } from "./dom.js";
 import { now } from "./time.js";
@@ -6,11 +6,7 @@ import { now } from "./time.js";
 /** @import { Counts } from "./types.js" */
 /** @typedef {{starts: Date[], format: Intl.DateTimeFormatOptions, bar: string}} Period */
 
-const SERIES = /** @type {const} */ ([
-  ["allow", "allowed"],
-  ["ask", "asked"],
-  ["deny", "denied"],
-]);
+const SERIES = /** @type {const} */ (["allowed", "approved", "asked", "denied"]);
 
 /**
  * The bars of a period. They start on the viewer's own round minutes and days.
@@ -44,16 +40,16 @@ function latest(count, startOf) {
  */
 export function drawChart(figure, bars, { starts, format, bar }) {
   const label = (/** @type {number} */ index) => starts[index]?.toLocaleString([], format);
-  const peak = Math.max(0, ...bars.map(({ allow, ask, deny }) => allow + ask + deny));
+  const peak = Math.max(0, ...bars.map(({ allowed, approved, asked, denied }) => allowed + approved + asked + denied));
   const columns = bars.map((counts, index) => {
-    const title = `${label(index)}: ${SERIES.map(([key, name]) => `${counts[key]} ${name}`).join(", ")}`;
-    return make("div", { title }, ...SERIES.map(([key]) => counts[key] > 0 && block(key, counts[key] / peak)));
+    const title = `${label(index)}: ${SERIES.map((name) => `${counts[name]} ${name}`).join(", ")}`;
+    return make("div", { title }, ...SERIES.map((name) => counts[name] > 0 && block(name, counts[name] / peak)));
   });
-  const totals = SERIES.map(([key, name]) => {
-    const total = bars.reduce((sum, counts) => sum + counts[key], 0);
-    return make("span", `total ${key}`, make("strong", "", total.toLocaleString()), ` ${name}`);
+  const totals = SERIES.map((name) => {
+    const total = bars.reduce((sum, counts) => sum + counts[name], 0);
+    return make("span", `total ${name}`, make("strong", "", total.toLocaleString()), ` ${name}`);
   });
-  const scale = peak > 0 ? `the policy’s verdicts, at most ${peak.toLocaleString()} in ${bar}` : "";
+  const scale = peak > 0 ? `at most ${peak.toLocaleString()} in ${bar}` : "";
   const ticks = [label(0), label(starts.length / 2), "now"].map((text) => make("span", "", text));
   fill(
     figure,
@@ -68,11 +64,11 @@ export function drawChart(figure, bars, { starts, format, bar }) {
 }
 
 /**
- * @param {string} verdict
+ * @param {string} standing
  * @param {number} share
  */
-function block(verdict, share) {
-  const element = make("div", verdict);
+function block(standing, share) {
+  const element = make("div", standing);
   element.style.height = `${share * 100}%`;
   return element;
 }

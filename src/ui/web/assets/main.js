@@ -8,8 +8,9 @@ import { refreshHistory } from "./history.js";
 import { takeLink } from "./pairing.js";
 import { refreshPolicies } from "./policies.js";
 import { follow, refresh } from "./queue.js";
+import { refreshReport } from "./report.js";
 
-const VIEWS = { approvals: enterApprovals, policies: refreshPolicies, history: refreshHistory };
+const VIEWS = { approvals: enterApprovals, report: refreshReport, policies: refreshPolicies, history: refreshHistory };
 
 function enterApprovals() {
   disarm();
