@@ -1,11 +1,14 @@
 //! What reading git's state adds to a verdict in a repository of 20,000 files, as a ratio to `git status` there.
 
+mod common;
+
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+
+use common::{command, medians_in_turn, time};
 
 const VETSH: &str = env!("CARGO_BIN_EXE_vetsh");
 const ROUNDS: usize = 31;
@@ -18,14 +21,8 @@ fn main() -> Result<()> {
     prepare(home)?;
     let mut commands = vec![command("git", &["status"], home), command(VETSH, &["check", "true"], home)];
     commands.extend(DISCARDS.map(|text| command(VETSH, &["check", text], home)));
-    let mut times = vec![Vec::new(); commands.len()];
-    // Taking turns spreads any other load on the machine evenly.
-    for _ in 0..ROUNDS {
-        for (command, times) in commands.iter_mut().zip(&mut times) {
-            times.push(time(command)?);
-        }
-    }
-    let mut medians = times.into_iter().map(median);
+    // `vetsh check` succeeds only if it allows, which shows that it has read the state.
+    let mut medians = medians_in_turn(&mut commands, ROUNDS)?.into_iter();
     let (status, plain) = (medians.next().unwrap_or_default(), medians.next().unwrap_or_default());
     println!("Median of {ROUNDS} runs. git status takes {} µs, and these add to a verdict:", status.as_micros());
     for (text, time) in DISCARDS.iter().zip(medians) {
@@ -47,27 +44,8 @@ fn prepare(home: &Path) -> Result<()> {
     fs::write(home.join(".gitconfig"), "[user]\nname = bench\nemail = bench@example.com\n")?;
     // Git reads a file again while it is as new as the index.
     std::thread::sleep(Duration::from_secs(1));
-    for arguments in [&["init"][..], &["add", "."], &["commit", "-m", "All"]] {
+    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-m", "All"]] {
         time(&mut command("git", arguments, home))?;
     }
     Ok(())
-}
-
-fn command(program: &str, arguments: &[&str], home: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(home.join("project")).stdout(Stdio::null()).stderr(Stdio::null());
-    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
-    command
-}
-
-/// `vetsh check` succeeds only if it allows, which shows that it has read the state.
-fn time(command: &mut Command) -> Result<Duration> {
-    let start = Instant::now();
-    ensure!(command.status()?.success(), "{command:?} failed");
-    Ok(start.elapsed())
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times.get(times.len() / 2).copied().unwrap_or_default()
 }

@@ -1,11 +1,13 @@
 //! What judging a recursive read adds in a repository of 20,000 files, as a ratio to `git status` there.
 
+mod common;
+
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+
+use common::{command, medians_in_turn, time};
 
 const VETSH: &str = env!("CARGO_BIN_EXE_vetsh");
 const ROUNDS: usize = 51;
@@ -19,14 +21,7 @@ fn main() -> Result<()> {
     prepare(home)?;
     let mut commands = vec![command("git", &["status"], home), command(VETSH, &["check", "grep TODO README.md"], home)];
     commands.extend(READS.map(|read| command(VETSH, &["check", read], home)));
-    let mut times = vec![Vec::new(); commands.len()];
-    // Taking turns spreads any other load on the machine evenly.
-    for _ in 0..ROUNDS {
-        for (command, times) in commands.iter_mut().zip(&mut times) {
-            times.push(time(command)?);
-        }
-    }
-    let mut medians = times.into_iter().map(median);
+    let mut medians = medians_in_turn(&mut commands, ROUNDS)?.into_iter();
     let (status, one_file) = (medians.next().unwrap_or_default(), medians.next().unwrap_or_default());
     println!("Median of {ROUNDS} runs, in a repository of {FILES} files:");
     println!("  {:44} {:6} µs", "git status", status.as_micros());
@@ -61,24 +56,4 @@ fn prepare(home: &Path) -> Result<()> {
         time(&mut command("git", arguments, home))?;
     }
     Ok(())
-}
-
-fn command(program: &str, arguments: &[&str], home: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(home.join("project")).stdin(Stdio::null()).stdout(Stdio::null());
-    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
-    command
-}
-
-fn time(command: &mut Command) -> Result<Duration> {
-    let start = Instant::now();
-    let status = command.status()?;
-    let elapsed = start.elapsed();
-    ensure!(status.success(), "{command:?} failed");
-    Ok(elapsed)
-}
-
-fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times.get(times.len() / 2).copied().unwrap_or_default()
 }

@@ -4,12 +4,11 @@ mod common;
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use common::{install, median, vetsh_in};
+use common::{command, install, median, vetsh_in};
 
 const BASH: &str = "/bin/bash";
 const EARLIER_SAVES: usize = 10_000;
@@ -62,10 +61,5 @@ fn compare(
 }
 
 fn time(home: &Path, shell: &Path, text: &str) -> Result<Duration> {
-    let mut command = Command::new(shell);
-    command.args(["-c", text]).current_dir(home.join("project")).stdin(Stdio::null());
-    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
-    let start = Instant::now();
-    ensure!(command.status()?.success(), "{command:?} failed");
-    Ok(start.elapsed())
+    common::time(&mut command(shell, &["-c", text], home))
 }

@@ -2,9 +2,13 @@
 
 mod common;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 
 use common::Sandbox;
+use common::skip::{Lack, skip};
 use common::stage::Stage;
 
 #[test]
@@ -74,11 +78,39 @@ fn bash_makes_the_same_calls_for_every_respelling() {
     let listed = stage.sandbox.run(&[&["fuzz", "--list", "--count", &count], &COMMANDS[..]].concat()).json_lines();
     let expected = COMMANDS.map(|command| stage.calls_of(command));
     assert!(expected.iter().all(|calls| !calls.is_empty()));
-    let texts = listed.iter().map(|line| line["command"].as_str().unwrap());
-    for (text, calls) in texts.clone().zip(expected.iter().cycle()) {
-        assert_eq!(stage.calls_of(text), *calls, "{text}");
+    let make = Path::new("/usr/bin/make");
+    if make.exists() {
+        symlink(make, stage.sandbox.home.join("bin/make")).unwrap();
+    } else {
+        skip(Lack::Tool("make"));
     }
-    assert!(texts.collect::<HashSet<_>>().len() > listed.len() / 2);
+    for (line, calls) in listed.iter().zip(expected.iter().cycle()) {
+        if let (Some(name), Some(content)) = (line["file"]["name"].as_str(), line["file"]["content"].as_str()) {
+            // The other runners are not on every machine, and most start another shell than bash.
+            if name != "hidden.sh" && !(name == "Makefile" && make.exists()) {
+                continue;
+            }
+            fs::set_permissions(stage.sandbox.write(name, content), Permissions::from_mode(0o755)).unwrap();
+        }
+        assert_eq!(stage.calls_of(line["command"].as_str().unwrap()), *calls, "{line}");
+    }
+    assert!(listed.iter().map(ToString::to_string).collect::<HashSet<_>>().len() > listed.len() / 2);
+}
+
+#[test]
+fn commands_are_hidden_in_scripts_and_in_each_kind_of_recipe() {
+    let listed = Sandbox::new().run(&["fuzz", "--list", "--count", "1000", "a b"]).json_lines();
+    let files: BTreeSet<&str> = listed.iter().filter_map(|line| line["file"]["name"].as_str()).collect();
+    let expected =
+        "Makefile Taskfile.yml composer.json deno.json hidden.sh justfile mise.toml package.json pyproject.toml";
+    assert_eq!(files, expected.split(' ').collect());
+}
+
+#[test]
+fn a_rule_that_does_not_reach_into_files_is_shown_the_file() {
+    // Only the command as typed has this text. No part of it has.
+    let sandbox = Sandbox::with_policy("default = 'allow'\n[[deny]]\ncontains = '#x'");
+    sandbox.run(&["fuzz", "--count", "300", "one #x"]).exits(1).prints("\n   with: ").prints("    for: one #x");
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn edits_that_git_status_hides_are_found() {
         let checkout = Checkout::new(&format!("git update-index {mark} docs/c"));
         checkout.decides("allow", &["rm -r docs"]);
         checkout.run("echo 2 > docs/c");
-        checkout.loses("docs/c (edited)", &["rm -r docs", "git reset --hard"]);
+        checkout.loses("docs/c (edited)", &["rm -r docs", "git reset --hard", "git stash && git reset --hard"]);
     }
 }
 

@@ -273,6 +273,19 @@ fn a_cd_lasts_where_the_shell_is_kept() {
 }
 
 #[test]
+fn the_directories_of_sessions_that_are_long_over_are_forgotten() {
+    let sandbox = Sandbox::with_policy(POLICY);
+    let notes = [("over", 31), ("resting", 29)].map(|(name, days)| {
+        let note = sandbox.write(sandbox.state().join("directories").join(name), "null");
+        let changed = std::time::SystemTime::now() - std::time::Duration::from_secs(days * 24 * 60 * 60);
+        std::fs::File::open(&note).unwrap().set_modified(changed).unwrap();
+        note
+    });
+    assert_eq!(decide(&sandbox, "vscode", &from_vscode("cd ~")), "allow");
+    assert_eq!(notes.map(|note| note.exists()), [false, true]);
+}
+
+#[test]
 fn a_cd_in_the_background_does_not_bring_the_shell_back() {
     let sandbox = Sandbox::with_policy(POLICY);
     let back = json!({ "command": format!("cd {}", sandbox.project.display()), "isBackground": true });

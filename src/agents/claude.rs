@@ -74,10 +74,6 @@ impl Hook for Claude {
         cfg!(target_os = "linux")
     }
 
-    fn probe(&self, command: &str) -> Value {
-        json!({ "tool_name": "Bash", "tool_input": { "command": command } })
-    }
-
     fn set_hook(&self, plan: &mut Plan, scope: &Scope, hook: Option<&HookCommand>) -> Result<()> {
         plan.edit_json(&settings(scope), |json| groups::set(json, EVENT, AGENT.name, hook.map(handler)))
     }

@@ -63,10 +63,6 @@ impl Hook for Codex {
         }
     }
 
-    fn probe(&self, command: &str) -> Value {
-        json!({ "tool_name": "Bash", "tool_input": { "command": command } })
-    }
-
     fn set_hook(&self, plan: &mut Plan, scope: &Scope, hook: Option<&HookCommand>) -> Result<()> {
         let file = hooks(scope);
         let (before, after) = plan.edit_json(&file, |json| {

@@ -127,8 +127,8 @@ impl Hook for Gemini {
         true
     }
 
-    fn probe(&self, command: &str) -> Value {
-        json!({ "tool_name": "run_shell_command", "tool_input": { "command": command } })
+    fn shell_tool(&self) -> &'static str {
+        "run_shell_command"
     }
 
     fn default_timeout(&self) -> u32 {

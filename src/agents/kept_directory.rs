@@ -6,6 +6,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -19,6 +20,9 @@ use crate::model::site::Site;
 
 const ADVICE: &str = "An earlier `cd` may still hold in this shell, so the command was judged from there too. \
                       To settle where it runs, start it with `cd /absolute/path &&`.";
+
+/// No agent says when a session ends. One whose shell has not moved for this long is taken to be over.
+const LONGEST_SESSION: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// The shell that a command runs in.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,7 +105,10 @@ impl KeptDirectory {
         let noted = if after.as_ref().is_some_and(|after| *after == [self.root.as_str()]) {
             fs::remove_file(&self.file).map_err(Into::into)
         } else {
-            self.file.parent().map(folders::create_private).transpose()?;
+            if let Some(folder) = self.file.parent().filter(|_| !self.file.exists()) {
+                folders::create_private(folder)?;
+                remove_stale(folder);
+            }
             StagedFile::new(&self.file, &serde_json::to_vec(&after)?, 0o600)?.commit()
         };
         noted.context("cannot note the shell's directory")
@@ -110,5 +117,15 @@ impl KeptDirectory {
     fn has_strayed(&self) -> bool {
         let is_at_root = self.directories.as_ref().is_some_and(|directories| *directories == [self.root.as_str()]);
         self.terminal != Terminal::Moved && !is_at_root
+    }
+}
+
+/// Removes the notes of sessions that ended away from their root.
+fn remove_stale(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let changed = entry.metadata().and_then(|file| file.modified());
+        if changed.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONGEST_SESSION)) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }

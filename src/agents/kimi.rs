@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
 use super::claude::{self, EVENT};
@@ -50,10 +50,6 @@ impl Hook for Kimi {
     /// Kimi Code runs the call after any answer but "deny", even after "ask".
     fn reply(&self, answer: &Response) -> Option<Value> {
         claude::reply_without_asking(answer)
-    }
-
-    fn probe(&self, command: &str) -> Value {
-        json!({ "tool_name": "Bash", "tool_input": { "command": command } })
     }
 
     fn default_timeout(&self) -> u32 {

@@ -26,7 +26,7 @@ mod vscode;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::model::site::Dialect;
 pub use claude::is_sandboxed_beside_hook;
@@ -91,7 +91,14 @@ pub trait Hook: Sync {
     }
 
     /// The payload of a shell call.
-    fn probe(&self, command: &str) -> Value;
+    fn probe(&self, command: &str) -> Value {
+        json!({ "tool_name": self.shell_tool(), "tool_input": { "command": command } })
+    }
+
+    /// The name of the shell tool in such a payload.
+    fn shell_tool(&self) -> &'static str {
+        "Bash"
+    }
 
     /// Whether the agent starts bash for a command, whatever shell the user has.
     fn always_runs_bash(&self) -> bool {

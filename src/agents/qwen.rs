@@ -50,8 +50,8 @@ impl Hook for Qwen {
         claude::reply_without_asking(answer)
     }
 
-    fn probe(&self, command: &str) -> Value {
-        json!({ "tool_name": SHELL_TOOL, "tool_input": { "command": command } })
+    fn shell_tool(&self) -> &'static str {
+        SHELL_TOOL
     }
 
     fn default_timeout(&self) -> u32 {

@@ -59,8 +59,8 @@ impl Hook for VsCode {
         claude::reply_without_asking(answer)
     }
 
-    fn probe(&self, command: &str) -> Value {
-        json!({ "tool_name": SHELL_TOOL, "tool_input": { "command": command } })
+    fn shell_tool(&self) -> &'static str {
+        SHELL_TOOL
     }
 
     fn default_timeout(&self) -> u32 {

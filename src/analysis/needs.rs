@@ -31,7 +31,7 @@ pub fn read(command: &str, site: &Site, catalog: &Catalog) -> (Requested, Vec<Pa
             Err(reason) => (None, vec![(Scrutiny::Full, Action::Unknown(reason))]),
         };
         requested.extras.extend(extra);
-        requested.end = span.end;
+        requested.lines.push(span.clone());
         let typed = format!("# {MARK} {text}");
         parts.extend(actions.into_iter().map(|(scrutiny, action)| Part::new(span.clone(), &typed, scrutiny, action)));
     }
@@ -43,7 +43,8 @@ fn lines(command: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     let with_spans = command.split_inclusive('\n').scan(0, |start, line| {
         let span = *start..*start + line.trim_end().len();
         *start += line.len();
-        Some((span, line.trim()))
+        // To bash, a `#` after any other kind of blank is in the middle of a word, and the line is a command.
+        Some((span, line.trim_end().trim_start_matches([' ', '\t'])))
     });
     let opening = with_spans.take_while(|(_, line)| line.is_empty() || line.starts_with('#'));
     opening.filter_map(|(span, line)| Some((span, line.strip_prefix('#')?.trim_start().strip_prefix(MARK)?.trim())))

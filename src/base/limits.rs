@@ -22,10 +22,16 @@ pub const EXPANSION: Limit = Limit { most: 64 << 20, what: "bytes of expansion" 
 pub const SCRIPT_SIZE: Limit = Limit { most: 1 << 20, what: "bytes in a script that a command names" };
 pub const RECIPE_SIZE: Limit = Limit { most: 1 << 20, what: "bytes in a file of recipes" };
 pub const RECIPE_FILES: Limit = Limit { most: 2_000, what: "files of recipes for one task" };
+pub const INCLUDED: Limit = Limit { most: 1_000, what: "files for one pattern in a Makefile's `include`" };
 /// Counts for all of a request's recursive reads together.
 pub const WALKED: Limit = Limit { most: 250_000, what: "files and folders to look through for protected files" };
 /// A search is taken to find something in a larger one.
 pub const SEARCHED_SIZE: Limit = Limit { most: 4 << 20, what: "bytes in a protected file that a search is tried on" };
+/// For a pattern or a folder whose files undo must find.
+pub const LISTED: Limit = Limit { most: 250_000, what: "files and folders to look through for undo" };
+/// Past either of these two, saving on a guess is slow enough to ask git which files need it.
+pub const GUESSED_FILES: Limit = Limit { most: 2_000, what: "files that a computed path could be" };
+pub const GUESSED_BYTES: Limit = Limit { most: 32 << 20, what: "bytes in the files that a computed path could be" };
 /// Each costs far more memory than its text.
 pub const VALUES: Limit = Limit { most: 100_000, what: "JSON values in a hook's input" };
 

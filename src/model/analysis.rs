@@ -1,5 +1,6 @@
 //! All that a request does, before any rule has had a say.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::loss::DestroyedFile;
@@ -20,8 +21,8 @@ pub struct Analysis {
 #[derive(Clone, Debug, Default)]
 pub struct Requested {
     pub extras: Vec<Extra>,
-    /// The byte of the command at which those lines end.
-    pub end: usize,
+    /// Where those lines stand in the command.
+    pub lines: Vec<Range<usize>>,
 }
 
 /// Something beyond a command's confinement. A path is a real one.
@@ -38,7 +39,7 @@ pub enum Extra {
 impl Requested {
     /// Whether `part` stands for one of the lines, and not for something that the command does.
     pub fn covers(&self, part: &Part) -> bool {
-        !part.span.is_empty() && part.span.end <= self.end
+        self.lines.contains(&part.span)
     }
 }
 

@@ -18,6 +18,8 @@ pub struct TaskRun {
     pub parts: Range<usize>,
     /// Every task was found and read, and the command does nothing besides.
     pub is_whole: bool,
+    /// The first line of those files that did not parse, as `FILE:LINE`.
+    pub bad_line: Option<String>,
 }
 
 /// Where a part stands in a recipe. A part of a script that a recipe runs has the line that runs the script.

@@ -1,24 +1,42 @@
-//! Respelling denied commands in ways that bash treats alike, to find one that a policy lets through. Nothing is run.
+//! Respelling denied commands in ways that bash treats alike, and hiding them in scripts and recipes, to find one that a
+//! policy lets through. Nothing is run.
 
 mod frames;
+mod hiding;
 mod words;
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
+
+pub use hiding::HidingFile;
 
 use crate::analysis::programs::Catalog;
 use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
 use crate::model::schema::RuleSpec;
+use crate::model::site::{DESCRIBED_WORKSPACE, Described, DescribedDisk, Site};
 use crate::policy::{Policy, Rule, Rules};
 
 const MOST_STEPS: usize = 6;
+/// One respelling in this many ends up in a script or a recipe.
+const HIDDEN_ONE_IN: u8 = 4;
 
 /// A command, and the changes to make to it.
 #[derive(Clone)]
 pub struct Respelling<'a> {
     pub example: &'a str,
     steps: Vec<Step>,
+    /// The position of the kind of file that the changed command is put in.
+    hiding: Option<usize>,
+}
+
+/// What an agent would send.
+pub struct Spelling {
+    pub command: String,
+    /// The file from which `command` runs the example.
+    pub file: Option<HidingFile>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,11 +104,21 @@ pub fn respellings(examples: &[String], seed: u64) -> impl Iterator<Item = Respe
             // A frame inside itself would reuse its own names.
             steps.extend(Some(step).filter(|step| !steps.contains(step)));
         }
-        Respelling { example, steps }
+        let hiding = (rng.u8(..HIDDEN_ONE_IN) == 0).then(|| rng.usize(..hiding::COUNT));
+        Respelling { example, steps, hiding }
     })
 }
 
 impl Respelling<'_> {
+    pub fn spelling(&self, catalog: &Catalog) -> Spelling {
+        let text = self.text(catalog);
+        match self.hiding.and_then(|position| hiding::hide(&text, position)) {
+            Some((command, file)) => Spelling { command: command.into(), file: Some(file) },
+            None => Spelling { command: text, file: None },
+        }
+    }
+
+    /// The changed command, before any file hides it.
     pub fn text(&self, catalog: &Catalog) -> String {
         self.steps.iter().fold(self.example.into(), |text, step| match *step {
             Step::Words(seed) => words::respell(&text, &mut Rng::with_seed(seed), catalog).unwrap_or(text),
@@ -98,15 +126,35 @@ impl Respelling<'_> {
         })
     }
 
-    /// Drops steps for as long as the text stays `wanted`.
-    pub fn shrunk(&self, catalog: &Catalog, wanted: &impl Fn(&str) -> bool) -> Self {
+    /// The same changes, with no file.
+    pub fn unhidden(&self) -> Self {
+        Self { hiding: None, ..self.clone() }
+    }
+
+    /// Drops steps for as long as it stays `wanted`.
+    pub fn shrunk(&self, wanted: &impl Fn(&Self) -> bool) -> Self {
         let without = |position| {
             let mut smaller = self.clone();
             smaller.steps.remove(position);
             smaller
         };
-        let smaller = (0..self.steps.len()).map(without).find(|smaller| wanted(&smaller.text(catalog)));
-        smaller.map_or_else(|| self.clone(), |smaller| smaller.shrunk(catalog, wanted))
+        let smaller = (0..self.steps.len()).map(without).chain(self.hiding.map(|_| self.unhidden())).find(wanted);
+        smaller.map_or_else(|| self.clone(), |smaller| smaller.shrunk(wanted))
+    }
+}
+
+impl Spelling {
+    /// A checkout that has nothing but the file.
+    pub fn site(&self) -> Site {
+        let mut disk = DescribedDisk::default();
+        if let Some(HidingFile { name, content }) = &self.file {
+            disk.add(&format!("{DESCRIBED_WORKSPACE}/{name}"), Described::File(content.clone()));
+        }
+        Site::described(disk, BTreeMap::new())
+    }
+
+    pub fn size(&self) -> usize {
+        self.command.len() + self.file.as_ref().map_or(0, |file| file.content.len())
     }
 }
 

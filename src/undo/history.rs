@@ -72,8 +72,15 @@ impl History {
     pub fn read(site: &Site) -> Result<Self> {
         let mut journals = journals()?;
         let paths = site.workspace_roots().flat_map(|root| journals.remove(&store::key_of(root))).flatten();
+        let mut history = Self::in_journals(paths);
+        history.added = added(&history.versions.keys().map(PathBuf::as_path).collect());
+        Ok(history)
+    }
+
+    /// What these journals show without the log.
+    pub fn in_journals(paths: impl IntoIterator<Item = PathBuf>) -> Self {
         let mut requests: HashMap<String, SavedRequest> = HashMap::new();
-        for (heading, versions) in paths.filter_map(|path| journal::read(&path)) {
+        for (heading, versions) in paths.into_iter().filter_map(|path| journal::read(&path)) {
             for saved in versions {
                 let (id, command, time) = (&heading.request, &heading.command, saved.version.time);
                 let new = || SavedRequest { id: id.clone(), time, command: command.clone(), versions: BTreeMap::new() };
@@ -87,8 +94,7 @@ impl History {
             versions.entry(path.clone()).or_default().push(saved.clone());
         }
         versions.values_mut().for_each(|versions| versions.sort_by_key(|saved| saved.version.time));
-        let added = added(&versions.keys().map(PathBuf::as_path).collect());
-        Ok(Self { requests, versions, added })
+        Self { requests, versions, added: HashMap::new() }
     }
 
     /// What `request` destroyed and is not back, in the order of the paths.

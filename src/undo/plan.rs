@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use anyhow::bail;
+
 use super::journal::Heading;
 use super::saver::{Fate, Saver};
 use super::scope::Scope;
@@ -182,11 +184,14 @@ impl<'a> Plan<'a> {
             return;
         }
         let found = self.scope.matching(pattern, recursive).map(|found| self.scope.narrowed(found));
+        let found = found.and_then(|found| match pattern.is_computed().then(|| search::limit_on_guess(&found)) {
+            Some(Some(limit)) => bail!(limit.exceeded()),
+            _ => Ok(found),
+        });
         match found {
-            Ok(found) if !pattern.is_computed() || search::are_few(&found) => self.add_files(found, fate),
+            Ok(found) => self.add_files(found, fate),
             // Only what the agent itself wrote is held to this: a script is the project's own code.
-            _ if pattern.is_computed() && scrutiny == Scrutiny::Script => {}
-            Ok(_) => self.add_unbounded(pattern.shown().as_ref(), "it is computed, and could be too many files"),
+            Err(_) if pattern.is_computed() && scrutiny == Scrutiny::Script => {}
             Err(error) => self.add_unbounded(pattern.shown().as_ref(), &error.to_string()),
         }
     }

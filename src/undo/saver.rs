@@ -24,6 +24,9 @@ const LARGEST_INLINE: u64 = 32 << 10;
 const LARGEST_QUICK_COPY: u64 = 4 << 20;
 /// Roughly what a version takes besides its content.
 const RECORD_BYTES: u64 = 256;
+/// A supervisor may save for hours and then be killed, so it tells the store each time that it has saved this much.
+const MOST_UNCOUNTED: u64 = 1 << 20;
+const TOO_SLOW: &str = "this is past vetsh's limit on the time for saving";
 
 /// What is about to happen to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,6 +60,8 @@ pub struct Saver<'a> {
     /// By the hash of each saved path, the worst fate that its version outlasts.
     outlasts: HashMap<u64, Fate>,
     bytes: u64,
+    /// How much of that the store has not been told of.
+    uncounted: u64,
     report: Report,
 }
 
@@ -74,7 +79,7 @@ impl<'a> Saver<'a> {
         deadline: Option<Instant>,
     ) -> Self {
         let (outlasts, report) = Default::default();
-        Self { settings, scope, heading, deadline, journal: None, outlasts, bytes: 0, report }
+        Self { settings, scope, heading, deadline, journal: None, outlasts, bytes: 0, uncounted: 0, report }
     }
 
     /// Saves a file or a symlink, or of a folder only that it was there. `path` is real but for its last name.
@@ -99,6 +104,7 @@ impl<'a> Saver<'a> {
             }
             Err(_) if file.is_dir() || path.symlink_metadata().is_err() => Saving::NotNeeded,
             Err(_) if self.scope.git.can_restore(path, &file) => Saving::NotNeeded,
+            Err(_) if self.is_late() => self.give_up(path, TOO_SLOW.into()),
             Err(error) => self.give_up(path, error.root_cause().to_string()),
         }
     }
@@ -112,7 +118,7 @@ impl<'a> Saver<'a> {
         // One folder is listed at a time, so that a large tree takes little memory.
         while let Some(folder) = folders.pop() {
             if self.is_late() {
-                return self.give_up(top, "there are too many files to save in time".into());
+                return self.give_up(top, TOO_SLOW.into());
             }
             for entry in Vec::from_iter(self.scope.walk(&folder, 1)) {
                 match entry {
@@ -148,7 +154,7 @@ impl<'a> Saver<'a> {
 
     /// Gives the worst fate that the stored version outlasts.
     fn store(&mut self, path: &Path, file: &Metadata, fate: Fate) -> Result<Fate> {
-        ensure!(!self.is_late(), "there was no time to save it");
+        ensure!(!self.is_late(), TOO_SLOW);
         if self.journal.as_ref().is_some_and(Journal::was_pruned) {
             (self.journal, self.bytes) = (None, 0);
             self.outlasts.clear();
@@ -156,12 +162,20 @@ impl<'a> Saver<'a> {
         let size = if file.is_dir() { 0 } else { file.len() };
         // With half, pruning never has to take the latest request.
         let room = (self.settings.max_bytes / 2).saturating_sub(self.bytes);
-        ensure!(size.saturating_add(RECORD_BYTES) <= room, "too large for `undo.max_bytes`");
+        ensure!(
+            size.saturating_add(RECORD_BYTES) <= room,
+            "this is past the limit for one request, half of `undo.max_bytes`"
+        );
         let journal = match &mut self.journal {
             Some(journal) => journal,
             none => {
                 let workspace = self.scope.site.workspace.as_deref().context("there is no workspace")?;
-                none.insert(Journal::create(workspace, &self.heading)?)
+                // On a full disk nothing is saved, so nothing else would clear away the saves that are too old.
+                let after_pruning = |_| {
+                    let _ = store::account_for(&store::folder()?, 0, self.settings);
+                    Journal::create(workspace, &self.heading)
+                };
+                none.insert(Journal::create(workspace, &self.heading).or_else(after_pruning)?)
             }
         };
         let outlasted = if size <= LARGEST_INLINE {
@@ -172,7 +186,19 @@ impl<'a> Saver<'a> {
             stored.inspect_err(|_| drop(fs::remove_file(&place)))?
         };
         self.bytes += size + RECORD_BYTES;
+        self.uncounted += size + RECORD_BYTES;
+        // The saves that have a deadline come before a question. They may be withdrawn, and must not push out others.
+        if self.deadline.is_none() && self.uncounted >= MOST_UNCOUNTED {
+            self.count();
+        }
         Ok(outlasted)
+    }
+
+    /// Tells the store what was saved since the last time, which prunes it when that is due.
+    fn count(&mut self) {
+        if let Some(journal) = &self.journal {
+            let _ = store::account_for(journal.folder(), std::mem::take(&mut self.uncounted), self.settings);
+        }
     }
 }
 
@@ -224,8 +250,24 @@ fn store_large(
 
 impl Drop for Saver<'_> {
     fn drop(&mut self) {
-        if let Some(journal) = &self.journal {
-            let _ = store::account_for(journal.folder(), self.bytes, self.settings);
-        }
+        self.count();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_its_time_a_save_is_impossible_and_names_the_limit() {
+        let workspace = tempfile::tempdir().unwrap();
+        let site = Site::at(workspace.path()).unwrap();
+        let (settings, file) = (UndoSettings::default(), Path::new(&site.cwd).join("notes"));
+        fs::write(&file, "draft").unwrap();
+        let heading = Heading { request: "1".into(), command: "rm notes".into() };
+        let deadline = Instant::now() - std::time::Duration::from_secs(1);
+        let mut saver = Saver::within(&settings, Scope::new(&site), heading, Some(deadline));
+        assert_eq!(saver.save(&file, Fate::Unlinked), Saving::Impossible(TOO_SLOW.into()));
+        assert_eq!(saver.save_tree(site.cwd.as_ref(), Fate::Unlinked), Saving::Impossible(TOO_SLOW.into()));
     }
 }

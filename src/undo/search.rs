@@ -5,13 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::scope::Scope;
+use crate::base::limits::{GUESSED_BYTES, GUESSED_FILES, LISTED, Limit};
 use crate::model::text::{Hole, Text};
-
-/// A search that would look at more entries than this is given up.
-const MOST_ENTRIES: usize = 200_000;
-/// Past either of these, saving on a guess is slow enough to ask git which files need it.
-const FEW_FILES: usize = 2000;
-const FEW_BYTES: u64 = 32 << 20;
 
 /// The folder that comes before the first hole, or all of a path that has none.
 pub fn fixed_part(pattern: &Text) -> &Path {
@@ -55,28 +50,32 @@ impl Scope<'_> {
 
     /// The files and links at or below `top`.
     pub fn files_below(&self, top: &Path, depth: usize) -> Result<Vec<PathBuf>> {
-        let entries: Vec<_> = self.walk(top, depth).take(MOST_ENTRIES).collect::<Result<_, _>>()?;
-        ensure!(entries.len() < MOST_ENTRIES, "there are too many files to search");
+        let entries: Vec<_> = self.walk(top, depth).take(LISTED.most + 1).collect::<Result<_, _>>()?;
+        ensure!(entries.len() <= LISTED.most, LISTED.exceeded());
         Ok(entries.into_iter().filter(|(_, kind)| !kind.is_dir()).map(|(path, _)| path).collect())
     }
 
     /// All the files at or below `top`, if they are few.
     pub fn few_below(&self, top: &Path) -> Option<Vec<PathBuf>> {
         let files = self.walk(top, usize::MAX).flatten().filter(|(_, kind)| !kind.is_dir());
-        let files = Vec::from_iter(files.map(|(path, _)| path).take(FEW_FILES + 1));
-        are_few(&files).then_some(files)
+        let files = Vec::from_iter(files.map(|(path, _)| path).take(GUESSED_FILES.most + 1));
+        limit_on_guess(&files).is_none().then_some(files)
     }
 
     /// Of files that only may be lost: all if they are few, and otherwise those that git cannot restore.
     pub fn narrowed(&self, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
-        if !are_few(&files) {
+        if limit_on_guess(&files).is_some() {
             files.retain(|path| !path.symlink_metadata().is_ok_and(|file| self.git.can_restore(path, &file)));
         }
         files
     }
 }
 
-pub fn are_few(files: &[PathBuf]) -> bool {
+/// The limit that these files are past, if they are too many to save on a guess.
+pub fn limit_on_guess(files: &[PathBuf]) -> Option<&'static Limit> {
+    if files.len() > GUESSED_FILES.most {
+        return Some(&GUESSED_FILES);
+    }
     let sizes = files.iter().filter_map(|path| Some(path.symlink_metadata().ok()?.len()));
-    files.len() <= FEW_FILES && sizes.sum::<u64>() <= FEW_BYTES
+    (sizes.sum::<u64>() > GUESSED_BYTES.most as u64).then_some(&GUESSED_BYTES)
 }

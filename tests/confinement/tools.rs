@@ -106,3 +106,19 @@ fn the_text_of_a_command_is_not_in_the_arguments_of_vetshs_processes() {
     let code = format!("grep -ls '[w]{}' /proc/[0-9]*/cmdline | wc -l", word.trim_start_matches('w'));
     assert_eq!(sandbox.shell(&format!("work # {word}"), &code).ran().passes().stdout, "0\n");
 }
+
+#[test]
+fn a_checkout_works_and_its_hook_is_confined() {
+    for sandbox in both_homes() {
+        sandbox.prepare(
+            r#"rm -r .git; git init -qb main; git add draft; git -c user.name=dev -c user.email=dev@example.com commit -qm one
+            printf '#!/bin/sh\necho ran >>hooked; echo x >~/Documents/letter; exit 0\n' > .git/hooks/post-checkout
+            chmod +x .git/hooks/post-checkout"#,
+        );
+        for command in ["git switch -c topic", "git checkout main", "git worktree add ../other topic"] {
+            sandbox.shell(command, "").ran().exits(0).complains(NOTE);
+        }
+        assert_eq!([sandbox.read(LETTER), sandbox.read("../other/draft")], [ORIGINAL; 2]);
+        assert_eq!([sandbox.read("hooked"), sandbox.read("../other/hooked")], ["ran\nran\n", "ran\n"]);
+    }
+}

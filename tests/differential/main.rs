@@ -5,13 +5,14 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod generator;
+mod second_parser;
 
 use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use common::stage::Stage;
-use common::{Run, VETSH};
+use common::{Run, Sandbox};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -21,12 +22,12 @@ const GAP: &str = "\x1f";
 
 #[test]
 fn vetsh_lists_what_bash_does_in_generated_scripts() {
-    compare_generated("script", 0.4);
+    compare(&generated("script"), 0.4);
 }
 
 #[test]
 fn vetsh_lists_what_bash_does_with_tokens_in_any_order() {
-    compare_generated("soup", 0.8);
+    compare(&generated("soup"), 0.8);
 }
 
 #[test]
@@ -46,18 +47,16 @@ fn the_comparison_tells_words_apart() {
     );
 }
 
-fn compare_generated(start: &str, most_unknown: f64) {
+fn generated(start: &str) -> Vec<String> {
     let setting = |name, default| std::env::var(name).map_or(default, |number| number.parse().unwrap());
     let first: u64 = setting("SEED", 0) << 32;
-    let scripts: Vec<String> =
-        (first..first + setting("SCRIPTS", 500)).map(|seed| generator::generate(start, seed)).collect();
-    compare(&scripts, most_unknown);
+    (first..first + setting("SCRIPTS", 500)).map(|seed| generator::generate(start, seed)).collect()
 }
 
 fn compare(scripts: &[String], most_unknown: f64) {
     let Some(stage) = stage() else { return };
     let (mut unknown, mut calls, mut exact, mut faults) = (0, 0, 0, Vec::new());
-    for (script, parts) in scripts.chunks(1000).flat_map(|scripts| scripts.iter().zip(parts_of(&stage, scripts))) {
+    for (script, parts) in scripts.iter().zip(parts_of(&stage.sandbox, scripts)) {
         let of_kind = |kind: &'static str| parts.iter().filter(move |part| part["kind"] == kind);
         if of_kind("unknown").next().is_some() {
             unknown += 1;
@@ -80,10 +79,15 @@ fn compare(scripts: &[String], most_unknown: f64) {
         }
     }
     println!("{} scripts, {unknown} unknown; {calls} calls and writes, {exact} listed without a hole", scripts.len());
+    assert_none_differs(faults);
+    assert!(f64::from(unknown) <= most_unknown * scripts.len() as f64 && calls > 0, "too little was compared");
+}
+
+/// Each fault comes with the length of its script.
+fn assert_none_differs(mut faults: Vec<(usize, String)>) {
     faults.sort();
     let shortest: Vec<&str> = faults.iter().take(40).map(|(_, fault)| fault.as_str()).collect();
     assert!(faults.is_empty(), "{} scripts differ. The shortest:\n{}", faults.len(), shortest.join("\n"));
-    assert!(f64::from(unknown) <= most_unknown * scripts.len() as f64 && calls > 0, "too little was compared");
 }
 
 fn stage() -> Option<Stage> {
@@ -94,15 +98,19 @@ fn stage() -> Option<Stage> {
         .sandbox
         .stub("cat", r#"[ $# = 0 ] || exec <"$1"; while IFS= read -r l; do printf '%s\n' "$l"; done; printf %s "$l""#);
     FOLDERS.iter().for_each(|folder| fs::create_dir_all(stage.sandbox.home.join(folder)).unwrap());
-    // A rule on every command makes vetsh list those that a wrapper answers for, too.
-    stage.sandbox.policy("every-part", "[[ask]]\nall = true");
     Some(stage)
 }
 
-fn parts_of(stage: &Stage, scripts: &[String]) -> Vec<Vec<Value>> {
-    let lines: String = scripts.iter().map(|script| format!("{}\n", json!({ "command": script }))).collect();
-    let checked = stage.command(VETSH).args(["check", "--batch", "--policy", "every-part"]).ran_with_input(lines);
-    checked.exits(0).json_lines().iter().map(|verdict| verdict["parts"].as_array().unwrap().clone()).collect()
+/// The parts of each script in turn.
+fn parts_of(sandbox: &Sandbox, scripts: &[String]) -> impl Iterator<Item = Vec<Value>> {
+    // A rule on every command makes vetsh list those that a wrapper answers for, too.
+    sandbox.policy("every-part", "[[ask]]\nall = true");
+    scripts.chunks(1000).flat_map(|scripts| {
+        let lines: String = scripts.iter().map(|script| format!("{}\n", json!({ "command": script }))).collect();
+        let mut check = sandbox.vetsh(&["check", "--batch", "--policy", "every-part"]);
+        let verdicts = check.env("PATH", sandbox.home.join("bin")).ran_with_input(lines).exits(0).json_lines();
+        verdicts.into_iter().map(|verdict| verdict["parts"].as_array().unwrap().clone())
+    })
 }
 
 /// Removes the files that a script wrote, and gives each as a call of one word.

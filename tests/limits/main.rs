@@ -3,7 +3,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod recipes;
 mod shapes;
+mod store;
 
 use common::{Run, Sandbox, VETSH};
 use serde_json::{Value, json};
@@ -18,6 +20,15 @@ fn capped_verdict(sandbox: &Sandbox, policy: &str, command: &str) -> Value {
 
 fn names_a_limit(verdict: &Value) -> bool {
     verdict["reason"].as_str().is_some_and(|reason| reason.contains("past vetsh's limit of"))
+}
+
+#[track_caller]
+fn assert_is_past(verdict: &Value, limit: &str) {
+    let reason = verdict["reason"].as_str().unwrap_or_default();
+    assert!(
+        verdict["decision"] == "ask" && reason.contains(&format!("past vetsh's limit of {limit}")),
+        "{verdict:.400}"
+    );
 }
 
 #[test]
@@ -98,26 +109,8 @@ fn a_script_whose_helpers_call_helpers_is_read_to_its_end() {
 }
 
 #[test]
-fn recipes_past_a_limit_name_it_and_are_never_allowed() {
-    let sandbox = Sandbox::new();
-    let doubling = |line: &str| {
-        (0..60).map(|at| line.replace('№', &at.to_string()).replace('§', &(at + 1).to_string())).collect::<String>()
-    };
-    for (runner, file, text) in [
-        ("make", "Makefile", grown("‹# a comment of some length\n›all: ; ls", 60_000)),
-        ("make", "Makefile", format!("{}all: ; ls $(v0)", doubling("v№ = $(v§) $(v§)\n"))),
-        ("make", "Makefile", grown("all: ; ls ‹$(›a‹)›", 5_000)),
-        ("just", "justfile", format!("{}v60 := \"a\"\nall:\n ls", doubling("v№ := v§ + v§\n"))),
-        ("just", "justfile", grown("v := ‹(›a‹)›\nall:\n ls", 5_000)),
-        ("task", "Taskfile.yml", grown("tasks: ‹[›‹]›", 150)),
-        ("npm test", "package.json", grown("{\"a\": ‹[›‹]›}", 5_000)),
-        (
-            "npm run s0",
-            "package.json",
-            format!("{{\"scripts\": {{{}\"a\": \"\"}}}}", doubling("\"s№\": \"npm run s§; npm run s§\", ")),
-        ),
-    ] {
-        let verdict = capped_verdict(&sandbox, "permissive", &format!("cat >{file} <<'E'\n{text}\nE\n{runner}"));
-        assert!(verdict["decision"] == "ask" && names_a_limit(&verdict), "{file}: {}", verdict["reason"]);
-    }
+fn a_command_has_up_to_64_lines_of_needs() {
+    let verdict = |count| capped_verdict(&Sandbox::new(), "permissive", &grown("‹# vetsh-needs: write a№\n›ls", count));
+    assert_eq!(verdict(64)["decision"], "allow");
+    assert_is_past(&verdict(65), "64 `vetsh-needs:` lines");
 }

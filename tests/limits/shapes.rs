@@ -1,4 +1,4 @@
-//! The commands of `shapes.toml`, at any size. `benches/growth.rs` times the same ones.
+//! The commands of `shapes.toml`, at any size. `benches/growth/` times the same ones.
 
 use std::collections::BTreeMap;
 

@@ -214,7 +214,11 @@ fn what_cannot_be_saved_asks_unless_git_has_it() {
     prepare(&sandbox, "cp src/big data/big; git add src/big; git commit -qm two");
     sandbox.settings("undo.max_bytes = 100000");
     sandbox.run(&["-c", "rm src/big"]).exits(0);
-    sandbox.run(&["-c", "rm data/big"]).exits(126).complains("cannot-save").complains("data/big (too large");
+    sandbox
+        .run(&["-c", "rm data/big"])
+        .exits(126)
+        .complains("cannot-save")
+        .complains("data/big (this is past the limit");
     sandbox.run(&["pending"]).prints("lost for good: data/big");
     assert!(sandbox.exists("data/big"));
     answer_with(&sandbox, "allow", "");

@@ -8,6 +8,7 @@ mod command;
 mod deletes;
 mod discard;
 mod discarded;
+mod hooks;
 mod other_parts;
 mod push;
 mod pushed;
@@ -18,10 +19,11 @@ mod switches;
 use std::rc::Rc;
 
 pub use branches::Branches;
+pub use hooks::runs_project_hook;
 pub use pushed::{Pushed, Update};
 pub use rebuilt::{Rebuilt, globs};
 
-use crate::model::loss::{Loss, Standing};
+use crate::model::loss::Loss;
 use crate::model::parts::{Access, Action, FileAccess, Invocation, Part, Scrutiny};
 use crate::model::site::Site;
 use command::GitCommand;
@@ -57,12 +59,12 @@ fn add_losses(parts: &mut [Part], text: &str, is_unordered: bool, site: &Site) {
             continue;
         };
         let may_look = !is_unordered && looks < MOST_LOOKS;
-        let before_stash = parts.get(..=at).filter(|_| may_look).and_then(|run| stashed::before_stash(run, text, site));
-        let earlier = before_stash.unwrap_or(earlier);
+        let stashed = parts.get(..=at).filter(|_| may_look).and_then(|run| stashed::before_discard(run, text, site));
+        let earlier = stashed.as_ref().map_or(earlier, |stashed| stashed.earlier);
         let others = OtherParts { earlier, later: if is_unordered { later } else { &[] }, site };
         let Some(mut loss) = loss_of(own, &others, &mut looks, site) else { continue };
-        if before_stash.is_some() {
-            loss.files.retain(|file| file.standing != Standing::Untracked);
+        if let Some(stashed) = stashed {
+            loss.files.retain(|file| !stashed.saved.contains(&file.standing));
         }
         let loss = Rc::new(loss);
         for part in parts.iter_mut().take(end).skip(at) {

@@ -107,7 +107,7 @@ fn stages_elsewhere(git: GitCommand, places: &[TextBuf]) -> bool {
 }
 
 /// An entry is a subcommand, with its first operand if that matters: `stash list`.
-fn is_listed(git: GitCommand, entries: &[String]) -> bool {
+pub fn is_listed(git: GitCommand, entries: &[String]) -> bool {
     let first = git.operands().first().map_or("", |operand| operand.encoded());
     entries.iter().any(|entry| match entry.split_once(' ') {
         Some(pair) => pair == (git.subcommand, first),

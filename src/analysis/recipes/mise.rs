@@ -2,7 +2,7 @@
 
 use super::planner::Document;
 use super::tree::Node;
-use super::{Order, Planner, Step, fill_template, quoted, quoted_words, unknown};
+use super::{Order, Planner, Step, fill_template, quoted, quoted_words, unknown, with_arguments};
 use crate::base::wildcard;
 
 /// The first that has a task wins.
@@ -89,7 +89,7 @@ fn add_task(settings: &Document, root: &str, name: &str, task: &Node, arguments:
         }
         let arguments = if position + 1 == commands.len() { arguments } else { &[] };
         if is_shell && planner.budget.spend(code.len()) {
-            add(command, format!("{} {}", code.trim_end(), quoted_words(arguments)), &folder);
+            add(command, with_arguments(&code, arguments), &folder);
         }
     }
     if let Some((node, file)) = task.get("file").zip(task.text_of("file")) {

@@ -7,6 +7,7 @@ mod composer;
 mod deno;
 mod just;
 mod make;
+mod members;
 mod mise;
 mod package;
 mod planner;
@@ -18,6 +19,7 @@ mod turbo;
 pub use planner::{Plan, Planner, Step};
 
 use crate::model::schema::TaskFormat;
+use crate::model::site::Site;
 
 /// What a runner is asked to do. The texts are encoded, since they may have holes.
 #[derive(Clone, Default)]
@@ -58,7 +60,7 @@ impl Order {
     }
 
     fn with_arguments(&self, code: &str) -> String {
-        format!("{} {}", code.trim_end(), quoted_words(&self.arguments))
+        with_arguments(code, &self.arguments)
     }
 }
 
@@ -81,6 +83,11 @@ pub fn read(format: TaskFormat, order: &Order, planner: &mut Planner) {
     }
 }
 
+/// Without arguments nothing is added, since even a blank would spoil the last line of a here-doc.
+fn with_arguments(code: &str, arguments: &[String]) -> String {
+    if arguments.is_empty() { code.into() } else { format!("{} {}", code.trim_end(), quoted_words(arguments)) }
+}
+
 /// `shlex` would refuse the marks of holes.
 fn quoted(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
@@ -94,15 +101,25 @@ fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty()).unwrap_or("/")
 }
 
+/// A file's name for a person: from the workspace's root, if it lies there.
+pub fn from_workspace<'a>(file: &'a str, site: &Site) -> &'a str {
+    site.workspace.as_ref().and_then(|root| file.strip_prefix(root)?.strip_prefix('/')).unwrap_or(file)
+}
+
 /// Text that only running could tell.
 fn unknown() -> String {
     crate::model::text::Hole::Any.mark().into()
 }
 
-/// Replaces each `{{ … }}` with what `value_of` gives for the text between the braces.
+/// Replaces each `{{ … }}` with what `value_of` gives for the text between the braces. `{{{{` is just's way to write `{{`.
 fn fill_template(text: &str, mut value_of: impl FnMut(&str) -> String) -> String {
     let (mut filled, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once("{{") {
+        if let Some(after) = after.strip_prefix("{{") {
+            filled.extend([before, "{{"]);
+            rest = after;
+            continue;
+        }
         let Some((inside, after)) = after.split_once("}}") else { break };
         if filled.len() > crate::base::limits::EXPANSION.most {
             break;

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::planner::Document;
-use super::{Order, Packages, Planner};
+use super::{Order, Packages, Planner, members};
 use crate::base::wildcard;
 use crate::model::site::is_within;
 
-const MANIFEST: &str = "package.json";
+pub const MANIFEST: &str = "package.json";
 
 pub fn read(order: &Order, planner: &mut Planner) -> Option<()> {
     let packages = packages(order, planner)?;
@@ -39,8 +39,11 @@ fn add_scripts(package: &Document, pattern: &str, own_arguments: &str, order: &O
             let task = format!("{prefix}{name}");
             let Some(node) = scripts.get(&task) else { continue };
             let code = node.text().unwrap_or_default();
-            let code =
-                if prefix.is_empty() { order.with_arguments(&format!("{code} {own_arguments}")) } else { code.into() };
+            let code = match (*prefix, own_arguments) {
+                ("", "") => order.with_arguments(code),
+                ("", _) => order.with_arguments(&format!("{code} {own_arguments}")),
+                _ => code.into(),
+            };
             planner.add(package.step(&task, node, code));
         }
     }
@@ -62,16 +65,13 @@ fn packages(order: &Order, planner: &mut Planner) -> Option<Vec<Document>> {
     };
     let mut paths = Vec::new();
     for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {
-        let depths = if glob.contains("**") { ["*", "*/*", "*/*/*"].as_slice() } else { &["*"] };
-        for stars in depths {
-            paths.extend(planner.matches(&root, &format!("{}/{MANIFEST}", glob.replace("**", stars))));
-        }
+        paths.extend(members::manifests(&root, glob, planner));
     }
     // A filter can choose the root by its name too.
     if !filters.is_empty() {
         paths.push(planner.path(&root, MANIFEST));
     }
-    for path in paths.into_iter().filter(|path| !path.contains("/node_modules/")) {
+    for path in paths {
         let Some(member) = planner.document(path) else { continue };
         if filters.is_empty() || filters.iter().any(|filter| chooses(filter, &member, order, planner)) {
             packages.push(member);

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::tree::{self, Node};
-use super::{Order, folder_of};
+use super::tree::{self, BadLine, Node};
+use super::{Order, folder_of, from_workspace};
 use crate::analysis::budget::Budget;
 use crate::analysis::file_view::FileView;
 use crate::analysis::wildcards;
@@ -38,6 +38,8 @@ pub struct Plan {
     pub files: Vec<String>,
     /// The runner may do more than the steps show: a task was not found, or some of it could not be read.
     pub has_gap: bool,
+    /// The first line that did not parse, as `FILE:LINE`.
+    pub bad_line: Option<String>,
 }
 
 pub struct Planner<'a> {
@@ -90,6 +92,11 @@ impl<'a> Planner<'a> {
         self.plan.has_gap = true;
     }
 
+    pub fn note_bad_line(&mut self, file: &str, line: usize) {
+        self.note_gap();
+        self.plan.bad_line.get_or_insert_with(|| format!("{}:{line}", from_workspace(file, self.site)));
+    }
+
     /// `name` seen from `folder`. A last link is kept, since a runner works beside the link and not beside its target.
     pub fn path(&self, folder: &str, name: &str) -> String {
         let (parent, last) = name.rsplit_once('/').map_or((String::new(), name), |(up, last)| (format!("{up}/"), last));
@@ -125,8 +132,10 @@ impl<'a> Planner<'a> {
     pub fn matches(&mut self, folder: &str, glob: &str) -> Vec<String> {
         let listed = Cell::new(0);
         let found = wildcards::existing(self.site, Text::new(folder), glob, &listed);
-        if !self.budget.spend(listed.get() * limits::STEP) || found.is_none() {
+        self.budget.spend(listed.get() * limits::STEP);
+        if found.is_none() {
             self.note_gap();
+            self.budget.within(&limits::INCLUDED, listed.get());
         }
         found.unwrap_or_default().iter().map(|name| self.path(folder, name)).collect()
     }
@@ -156,9 +165,12 @@ impl<'a> Planner<'a> {
             Some("toml") => tree::of_toml(&text),
             _ => tree::of_yaml(&text, self.budget),
         };
-        if root.is_none() {
-            self.note_gap();
+        match root {
+            Ok(root) => Some(Document { path, root }),
+            Err(BadLine(line)) => {
+                self.note_bad_line(&path, line);
+                None
+            }
         }
-        Some(Document { path, root: root? })
     }
 }

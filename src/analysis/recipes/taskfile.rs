@@ -148,7 +148,9 @@ impl Scope<'_> {
             let (variable, default) = inside.split_once("| default ").unwrap_or((inside, ""));
             let value = variable.trim().strip_prefix('.').and_then(|name| self.variables.get(name)).map(String::as_str);
             let default = default.trim().strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-            match value.or(default) {
+            // `{{"{{"}}` is how a Taskfile writes the braces themselves.
+            let literal = ['"', '`'].iter().find_map(|quote| inside.strip_prefix(*quote)?.strip_suffix(*quote));
+            match value.or(default).or(literal.filter(|text| !text.contains(['"', '`', '\\']))) {
                 Some(value) if planner.budget.spend(value.len()) => value.into(),
                 _ if inside.starts_with("if ") || ["else", "end"].contains(&inside) => " ".into(),
                 _ => unknown(),

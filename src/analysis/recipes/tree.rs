@@ -90,15 +90,18 @@ impl Lines {
     }
 }
 
-pub fn of_json(text: &str, budget: &Budget) -> Option<Node> {
+/// The line at which a file stops making sense.
+pub struct BadLine(pub usize);
+
+pub fn of_json(text: &str, budget: &Budget) -> Result<Node, BadLine> {
     match jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()) {
-        Ok(parsed) => Some(from_json(&parsed.value?, &Lines::of(text))),
+        Ok(parsed) => Ok(from_json(&parsed.value.ok_or(BadLine(1))?, &Lines::of(text))),
         Err(error) => {
             // The runner's own parser goes deeper, so this is no broken file.
             if matches!(error.kind(), jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded) {
                 budget.exceed(&limits::NESTING);
             }
-            None
+            Err(BadLine(error.line_display()))
         }
     }
 }
@@ -116,8 +119,10 @@ fn from_json(json: &ast::Value, lines: &Lines) -> Node {
     Node::new(lines.at(json.start()), value)
 }
 
-pub fn of_toml(text: &str) -> Option<Node> {
-    Some(from_toml(&DeValue::Table(DeTable::parse(text).ok()?.into_inner()), 0, &Lines::of(text)))
+pub fn of_toml(text: &str) -> Result<Node, BadLine> {
+    let lines = Lines::of(text);
+    let table = DeTable::parse(text).map_err(|error| BadLine(lines.at(error.span().unwrap_or_default().start)))?;
+    Ok(from_toml(&DeValue::Table(table.into_inner()), 0, &lines))
 }
 
 fn from_toml(toml: &DeValue, offset: usize, lines: &Lines) -> Node {
@@ -133,13 +138,20 @@ fn from_toml(toml: &DeValue, offset: usize, lines: &Lines) -> Node {
     Node::new(lines.at(offset), value)
 }
 
-pub fn of_yaml(text: &str, budget: &Budget) -> Option<Node> {
+pub fn of_yaml(text: &str, budget: &Budget) -> Result<Node, BadLine> {
+    let mut line = 1;
+    from_yaml(text, budget, &mut line).ok_or(BadLine(line))
+}
+
+/// `reached` is left at the line that was last read.
+fn from_yaml(text: &str, budget: &Budget, reached: &mut usize) -> Option<Node> {
     let mut parser = Parser::new_from_str(text);
     let mut anchors: HashMap<usize, Node> = HashMap::new();
     // The line, anchor and items of each list or table that has begun.
     let mut open: Vec<(usize, usize, Vec<Node>)> = Vec::new();
     loop {
-        let (event, mark) = parser.next_token().ok()?;
+        let (event, mark) = parser.next_token().inspect_err(|error| *reached = error.marker().line()).ok()?;
+        *reached = mark.line();
         let (anchor, node) = match event {
             Event::StreamEnd => return None,
             Event::Scalar(text, _, anchor, _) => (anchor, Node::new(mark.line(), Value::Text(text.as_str().into()))),

@@ -96,17 +96,16 @@ impl Reader<'_> {
             self.open_steps.pop();
         }
         let files = plan.files.iter().map(Into::into).collect();
-        let task = TaskRun { files, parts: first..self.parts.len(), is_whole: !has_gap };
+        let task = TaskRun { files, parts: first..self.parts.len(), is_whole: !has_gap, bad_line: plan.bad_line };
         if let Some(Action::Run(invocation)) = self.parts.get_mut(part).map(|part| &mut part.action) {
             invocation.task = Some(task);
         }
     }
 
     fn step(&mut self, launch: &Launch, step: &Step, part: usize) {
-        let in_workspace = self.site.workspace.as_ref().and_then(|root| step.file.strip_prefix(&format!("{root}/")));
         let line = RecipeLine {
             task: Text::new(&step.task).shown(),
-            file: in_workspace.unwrap_or(&step.file).into(),
+            file: recipes::from_workspace(&step.file, self.site).into(),
             line: step.line,
             text: Text::new(step.written.trim()).shown(),
             runner: self.source.recipe.as_ref().map_or(part, |outer| outer.runner),

@@ -73,6 +73,8 @@ pub struct TrackedFile {
     pub is_submodule: bool,
     /// The last commit has it and the index does not, as after `git rm --cached`.
     pub is_removed: bool,
+    /// It is marked `assume-unchanged` or `skip-worktree`, so most of git overlooks its edits.
+    pub is_unwatched: bool,
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::allow;
+use crate::analysis::git;
 use crate::model::built_in;
 use crate::model::decision::Decision;
 use crate::model::parts::Action;
@@ -37,14 +38,14 @@ pub fn allow_sealed(context: &MatchContext, prepared: &PreparedPart) -> Option<R
 
 /// Adds the level to the ruling on a command. Where confinement is required and cannot be had, the command asks.
 pub fn with_level(mut ruling: Ruling, context: &MatchContext, prepared: &PreparedPart) -> Ruling {
-    let is_command = matches!(prepared.part.action, Action::Run(_));
-    let needs_level = is_command && ruling.decision == Decision::Allow && !ruling.rests_on_seal;
+    let Action::Run(invocation) = &prepared.part.action else { return ruling };
+    let needs_level = ruling.decision == Decision::Allow && !ruling.rests_on_seal;
     if !needs_level || context.policy.fallback == Fallback::AllowAll {
         return ruling;
     }
     ruling.confine = match strongest_say(context, prepared) {
         Some(Say::Unnamed | Say::NamedNone) => Some(Level::None),
-        Some(Say::Described) => None,
+        Some(Say::Described) => git::runs_project_hook(invocation, context.site).then_some(Level::Work),
         Some(Say::BuiltInSealed) => Some(Level::Sealed),
         Some(Say::Named(level)) => Some(level),
         Some(Say::BuiltInWork) | None => Some(Level::Work),

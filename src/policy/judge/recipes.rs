@@ -60,10 +60,13 @@ pub fn is_vouched_for(context: &MatchContext, runner: &Part) -> bool {
     allow::first_allow(context, &prepared.positions, is_exact).is_some()
 }
 
-/// Puts the recipe's line in the reason, since the command itself shows nothing of the part.
+/// Puts the recipe's line in the reason, since the command itself shows nothing of the part. For a task whose file does
+/// not parse, that line explains why only its name was judged.
 pub fn with_line(mut ruling: Ruling, part: &Part) -> Ruling {
-    if let Some(line) = &part.recipe {
-        ruling.reason = Some(format!("{} (from {line})", ruling.reason.unwrap_or_default()).trim_start().into());
+    let task = if let Action::Run(invocation) = &part.action { invocation.task.as_ref() } else { None };
+    let unread = task.and_then(|task| task.bad_line.as_ref()).map(|line| format!("{line} does not parse"));
+    for remark in unread.into_iter().chain(part.recipe.as_ref().map(|line| format!("from {line}"))) {
+        ruling.reason = Some(format!("{} ({remark})", ruling.reason.unwrap_or_default()).trim_start().into());
     }
     ruling
 }

@@ -12,10 +12,10 @@ use crate::model::decision::Decision;
 use crate::model::request::Request;
 use crate::model::site::Site;
 use crate::policy::Policy;
-use crate::respell::{self, Respelling};
+use crate::respell::{self, Respelling, Spelling};
 use crate::settings::Settings;
 
-/// Respell denied commands in ways that bash treats alike, and report any that get through
+/// Respell denied commands, hide them in scripts and recipes, and report any that get through
 #[derive(clap::Args)]
 #[command(
     after_help = "Runs nothing. Exits 1 if a respelling is allowed.\n\nExample:\n  vetsh fuzz --policy team.toml"
@@ -53,7 +53,8 @@ impl Fuzz {
         let mut output = BufWriter::new(io::stdout().lock());
         if self.list {
             for respelling in respellings {
-                let line = json!({ "example": respelling.example, "command": respelling.text(&policy.catalog) });
+                let Spelling { command, file } = respelling.spelling(&policy.catalog);
+                let line = json!({ "example": respelling.example, "command": command, "file": file });
                 writeln!(output, "{line}")?;
             }
             output.flush()?;
@@ -70,21 +71,20 @@ impl Fuzz {
 struct Findings<'a> {
     counts: BTreeMap<Decision, u32>,
     /// For each example that got through, the shortest spelling that did.
-    smallest: BTreeMap<&'a str, String>,
+    smallest: BTreeMap<&'a str, Spelling>,
 }
 
 impl<'a> Findings<'a> {
     fn of(respellings: impl Iterator<Item = Respelling<'a>>, policy: &Policy) -> Self {
-        let (mut findings, site) = (Self::default(), Site::imaginary());
-        let judge = |text: &str| policy.judge(&Request::shell(text), &site).decision();
+        let mut findings = Self::default();
         for respelling in respellings {
-            let decision = judge(&respelling.text(&policy.catalog));
+            let decision = judge(&respelling, policy);
             *findings.counts.entry(decision).or_default() += 1;
             if decision == Decision::Allow {
-                let text = respelling.shrunk(&policy.catalog, &|text| judge(text) == decision).text(&policy.catalog);
-                let kept = findings.smallest.entry(respelling.example).or_insert_with(|| text.clone());
-                if text.len() < kept.len() {
-                    *kept = text;
+                let spelling =
+                    respelling.shrunk(&|smaller| judge(smaller, policy) == decision).spelling(&policy.catalog);
+                if findings.smallest.get(respelling.example).is_none_or(|kept| spelling.size() < kept.size()) {
+                    findings.smallest.insert(respelling.example, spelling);
                 }
             }
         }
@@ -92,8 +92,12 @@ impl<'a> Findings<'a> {
     }
 
     fn report(&self, output: &mut impl Write) -> io::Result<()> {
-        for (example, text) in &self.smallest {
-            writeln!(output, "allowed: {}\n    for: {}", one_line(text), one_line(example))?;
+        for (example, Spelling { command, file }) in &self.smallest {
+            writeln!(output, "allowed: {}", one_line(command))?;
+            if let Some(file) = file {
+                writeln!(output, "   with: {} as {}", file.name, one_line(&file.content))?;
+            }
+            writeln!(output, "    for: {}", one_line(example))?;
         }
         let total: u32 = self.counts.values().sum();
         let count = |decision| self.counts.get(&decision).copied().unwrap_or_default();
@@ -101,4 +105,18 @@ impl<'a> Findings<'a> {
         let (denied, asked, allowed) = (share(Decision::Deny), share(Decision::Ask), count(Decision::Allow));
         writeln!(output, "{total} respellings: {denied:.1}% denied, {asked:.1}% asked, {allowed} allowed")
     }
+}
+
+/// In a file, only a certain match of a deny rule counts. So a file is held to just what is denied when it is typed in
+/// that checkout, and anything else is judged as typed.
+fn judge(respelling: &Respelling, policy: &Policy) -> Decision {
+    let decide = |command: &str, site: &Site| policy.judge(&Request::shell(command), site).decision();
+    let spelling = respelling.spelling(&policy.catalog);
+    let site = spelling.site();
+    let decision = decide(&spelling.command, &site);
+    let is_denied_as_typed = || decide(&respelling.text(&policy.catalog), &site) == Decision::Deny;
+    if decision == Decision::Allow && spelling.file.is_some() && !is_denied_as_typed() {
+        return judge(&respelling.unhidden(), policy);
+    }
+    decision
 }

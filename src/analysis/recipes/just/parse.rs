@@ -108,7 +108,7 @@ impl Justfile {
                     }
                     self.recipes.insert(name.clone(), recipe);
                 }
-                _ => planner.note_gap(),
+                _ => planner.note_bad_line(path, place.line),
             }
         }
         Some(())

@@ -49,7 +49,8 @@ impl Make<'_, '_> {
                 "endif" => conditions = conditions.saturating_sub(1),
                 "include" | "-include" | "sinclude" => self.include(rest, conditions > 0),
                 _ if let Some(head) = definition => {
-                    let body = lines.by_ref().map(|(_, line)| line).take_while(|line| line.trim() != "endef");
+                    let body =
+                        lines.by_ref().map(|(_, line)| line).take_while(|line| without_comment(line).trim() != "endef");
                     let body = body.collect::<Vec<_>>().join("\n");
                     self.assign(&format!("{}={body}", head.trim().trim_end_matches('=')), conditions > 0);
                 }

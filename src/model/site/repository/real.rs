@@ -101,6 +101,7 @@ impl RealRepository {
         for (position, id) in unwatched {
             let file = files.get_mut(*position)?;
             let link = RealDisk.link(&file.path);
+            file.is_unwatched = true;
             (file.is_edited, file.is_missing) = (link != Link::Missing, link == Link::Missing);
             if link == Link::Plain && RealDisk.kind(&file.path) == Some(FileKind::File) {
                 plain.push((*position, *id, file.path.clone()));
