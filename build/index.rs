@@ -2,9 +2,13 @@
 
 use crate::schema::{IndexKey, Own, RuleSpec};
 
-pub fn keys(rule: &RuleSpec) -> Vec<IndexKey<'_>> {
+pub fn keys(rule: &RuleSpec, is_allow: bool) -> Vec<IndexKey<'_>> {
     if !rule.command.is_empty() {
         return rule.command.strs().flat_map(shape_keys).collect();
+    }
+    // A deny or ask rule also matches a script under its other names, and one whose name is computed.
+    if let Some(names) = script_names(rule).filter(|_| is_allow) {
+        return names.into_iter().map(IndexKey::Script).collect();
     }
     let covers_shell = rule.tool.strs().any(|tool| tool == "*" || tool == "shell");
     let names_tools = !rule.tool.is_empty() || rule.server.is_some();
@@ -24,6 +28,18 @@ pub fn keys(rule: &RuleSpec) -> Vec<IndexKey<'_>> {
     ];
     let keys: Vec<_> = kinds.into_iter().filter(|(_, applies)| *applies).map(|(key, _)| key).collect();
     if keys.is_empty() { vec![IndexKey::Any] } else { keys }
+}
+
+/// `rails` and `bundle` for `script = "./**/bin/{rails,bundle}"`. `None` if the rule is about scripts of any name.
+fn script_names(rule: &RuleSpec) -> Option<Vec<&str>> {
+    let mut names = Vec::new();
+    for glob in rule.script.strs() {
+        let (_, last) = glob.rsplit_once('/').filter(|(folder, _)| folder.starts_with("./**"))?;
+        let listed = last.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        names.extend(listed.unwrap_or(last).split(','));
+    }
+    let is_plain = |name: &&str| !name.is_empty() && !name.contains(['*', '?', '[', '{', '}', '\\']);
+    (!names.is_empty() && names.iter().all(is_plain)).then_some(names)
 }
 
 /// `git push --force` is filed under `git push`, and `rm -r` under `rm`.

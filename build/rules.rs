@@ -88,7 +88,7 @@ fn write_rules(code: &mut Code, files: &[File]) -> Result<()> {
                     bail!("{id}: {fault}");
                 }
                 ensure!(ids.insert(id.clone()), "two rules have the id {id}");
-                for index_key in index::keys(&rule) {
+                for index_key in index::keys(&rule, key == "allow") {
                     filed.entry(index_key.text().into()).or_default().insert(rows.len());
                 }
                 let mut matcher = value.as_table().cloned().unwrap_or_default();

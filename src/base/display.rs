@@ -24,7 +24,8 @@ pub fn one_line(text: &str) -> String {
 /// The same JSON, with `\u` escapes for the characters that [`escaped`] spells out. JSON itself lets C1 controls and
 /// direction marks stand, and a terminal would act on them.
 pub fn escaped_json(json: &str) -> Cow<'_, str> {
-    if !json.contains(is_deceptive) {
+    let is_printable_ascii = json.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_printable_ascii || !json.contains(is_deceptive) {
         return json.into();
     }
     let mut shown = String::with_capacity(json.len());

@@ -1,26 +1,39 @@
 //! Patterns in which `*` stands for any run of characters. Nothing here backs up, so the time is linear in the input.
 
+use memchr::memmem;
+
 pub fn matches(pattern: &str, text: &str) -> bool {
-    // Nearly every call is settled by the first bytes.
-    let same = pattern.bytes().zip(text.bytes()).take_while(|(left, right)| left == right && *left != b'*').count();
-    match pattern.as_bytes().get(same) {
-        None => same == text.len(),
-        Some(b'*') => matches_pieces(pattern.split('*'), text),
-        Some(_) => false,
+    // Nearly every call is settled by the first or the last bytes.
+    let (mut pattern, mut text) = (pattern.as_bytes(), text.as_bytes());
+    while !pattern.starts_with(b"*") {
+        match (pattern, text) {
+            ([wanted, rest @ ..], [found, left @ ..]) if wanted == found => (pattern, text) = (rest, left),
+            _ => return pattern.is_empty() && text.is_empty(),
+        }
     }
+    while !pattern.ends_with(b"*") {
+        match (pattern, text) {
+            ([rest @ .., wanted], [left @ .., found]) if wanted == found => (pattern, text) = (rest, left),
+            _ => return false,
+        }
+    }
+    holds_in_order(text, pattern.split(|byte| *byte == b'*'))
+}
+
+/// The earliest place for each piece leaves the most room for those after it.
+fn holds_in_order<'a>(mut text: &[u8], pieces: impl Iterator<Item = &'a [u8]>) -> bool {
+    for piece in pieces.filter(|piece| !piece.is_empty()) {
+        let Some(after) = memmem::find(text, piece).and_then(|at| text.get(at + piece.len()..)) else { return false };
+        text = after;
+    }
+    true
 }
 
 /// Like [`matches`], for a pattern that is already cut at its stars: `a`, `b` and `c` stand for `a*b*c`.
 pub fn matches_pieces<'a>(mut pieces: impl DoubleEndedIterator<Item = &'a str>, text: &str) -> bool {
     let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
     let Some(last) = pieces.next_back() else { return rest.is_empty() };
-    let Some(mut middle) = rest.strip_suffix(last) else { return false };
-    // The earliest place for each piece leaves the most room for those after it.
-    for piece in pieces {
-        let Some((_, after)) = middle.split_once(piece) else { return false };
-        middle = after;
-    }
-    true
+    rest.strip_suffix(last).is_some_and(|middle| holds_in_order(middle.as_bytes(), pieces.map(str::as_bytes)))
 }
 
 /// Whether `pattern` matches some text that starts with `start` and ends with `end`.

@@ -98,9 +98,10 @@ fn hide(profile: &mut Profile, context: &MatchContext, allowances: &Allowances) 
     let is_denied = |path: &Path| {
         context.objection(&file_part(Access::Read, path), |objection| objection.rule.effect == Decision::Deny).is_some()
     };
+    let home: Vec<String> = site.disk().list(&site.home).filter_map(|entry| entry.name).collect();
     // A rule with `itself` is about a folder as an archive would read it, and not about the files in it.
     for rule in context.denials_of_reads().into_iter().filter(|rule| !rule.spec.itself) {
-        for place in rule.globs(Access::Read).iter().flat_map(|glob| glob.existing_outside_workspace(site)) {
+        for place in rule.globs(Access::Read).iter().flat_map(|glob| glob.existing_outside_workspace(site, &home)) {
             let is_in_workspace = site.in_workspace(&place);
             let place = PathBuf::from(place);
             let is_needed = places::any_holds(&allowances.described_reads, &place);

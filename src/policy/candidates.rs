@@ -114,6 +114,9 @@ fn add_for_command(invocation: &Invocation, positions: &mut Vec<usize>) {
             positions.extend(built_in::rules_under(key));
         }
     }
+    if let Some(script) = &invocation.script {
+        positions.extend(built_in::rules_under(IndexKey::Script(script.real.base_name().encoded())));
+    }
     let program = invocation.program.encoded();
     positions.extend(built_in::rules_under(IndexKey::Program(program)));
     // The subcommand is the first operand that is not an option's value. In `tool --unknown a b` it may be `a` or `b`.

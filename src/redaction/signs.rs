@@ -106,7 +106,8 @@ impl<'a> Signs<'a> {
     }
 
     pub fn has_password_option(self, program: &str) -> bool {
-        self.password_options().any(|(listed, _)| listed == program)
+        built_in::PASSWORD_OPTIONS.iter().any(|(listed, _)| is_same(listed, program))
+            || self.added.password_options.keys().any(|listed| **listed == *program)
     }
 
     /// If `word` is the option that gives `program` a password, the length of the option itself. A short option may
@@ -153,7 +154,12 @@ pub fn starts_with_base64(text: &str) -> bool {
 }
 
 fn is_listed(word: &str, built_in: &[&str], added: &[ListedWord]) -> bool {
-    extended(built_in, added).any(|listed| listed == word)
+    built_in.iter().any(|listed| is_same(listed, word)) || added.iter().any(|listed| **listed == *word)
+}
+
+/// Every word of a text meets several lists, and the first byte settles most comparisons without a call to `memcmp`.
+fn is_same(listed: &str, word: &str) -> bool {
+    listed.len() == word.len() && listed.as_bytes().first() == word.as_bytes().first() && listed == word
 }
 
 /// Ignores case, `_` and `-`, so that `X-Api-Key` ends in `apikey`.

@@ -1,5 +1,7 @@
 //! Variables and settings that change which code runs, as `rules/environment.toml` lists them.
 
+use std::sync::LazyLock;
+
 use super::Effect;
 use crate::base::wildcard;
 use crate::model::built_in;
@@ -50,8 +52,9 @@ pub fn setting(setting: &Word) -> Result<Vec<Effect>, String> {
 
 /// Whether the absolute path `folder` holds installed programs.
 pub fn is_program_folder(folder: &Text, site: &Site) -> bool {
-    let mut folders = built_in::environment().program_folders.strs();
-    !folder.is_computed() && folders.any(|glob| Glob::new(glob, false).names(folder, site))
+    static FOLDERS: LazyLock<Vec<Glob>> =
+        LazyLock::new(|| built_in::environment().program_folders.strs().map(|glob| Glob::new(glob, false)).collect());
+    !folder.is_computed() && FOLDERS.iter().any(|glob| glob.names(folder, site))
 }
 
 /// An entry is a name, or `NAME=value` for a variable that only some values make unsafe.

@@ -39,6 +39,18 @@ pub fn landlock_abi() -> u8 {
     u8::try_from(abi).unwrap_or(0)
 }
 
+/// Grants `rights` on a file or tree. The `landlock` crate would first look up which of the two it is, once for each rule.
+pub fn add_landlock_rule(ruleset: BorrowedFd, place: BorrowedFd, rights: u64) -> Result<()> {
+    const PATH_BENEATH: u32 = 1;
+    #[repr(C, packed)]
+    struct PathBeneath(u64, RawFd);
+    let rule = PathBeneath(rights, place.as_raw_fd());
+    // SAFETY: the kernel only reads the rule, which has the layout of its `landlock_path_beneath_attr`.
+    let result =
+        unsafe { libc::syscall(libc::SYS_landlock_add_rule, ruleset.as_raw_fd(), PATH_BENEATH, &raw const rule, 0) };
+    Errno::result(result).map(drop)
+}
+
 /// Whether the kernel knows [`FILTER_FLAGS`]. One that does goes on to complain of the missing program.
 pub fn knows_listeners() -> bool {
     // SAFETY: the kernel checks the null pointer.

@@ -20,6 +20,8 @@ pub enum IndexKey<'a> {
     /// A program that the packs do not know, so it may be the project's own.
     RunsUnknown,
     RunsScript,
+    /// A script with this base name.
+    Script(&'a str),
     SetsVariable,
     /// A command whose input or arguments come from a known program or variable.
     IsFed,
@@ -55,6 +57,7 @@ impl<'a> IndexKey<'a> {
             Self::Run => ":run".into(),
             Self::RunsUnknown => ":unknown".into(),
             Self::RunsScript => ":script".into(),
+            Self::Script(name) => [":script ", name].concat().into(),
             Self::SetsVariable => ":sets".into(),
             Self::IsFed => ":fed".into(),
             Self::RunsOutput => ":code".into(),
@@ -66,5 +69,8 @@ impl<'a> IndexKey<'a> {
 }
 
 fn start_of(program: &str) -> String {
-    program.chars().take(PROGRAM_LETTERS).map(|letter| letter.to_ascii_lowercase()).collect()
+    // There is room for a subcommand, so that most keys cost one allocation.
+    let mut start = String::with_capacity(32);
+    start.extend(program.chars().take(PROGRAM_LETTERS).map(|letter| letter.to_ascii_lowercase()));
+    start
 }

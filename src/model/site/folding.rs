@@ -5,16 +5,23 @@ use std::borrow::Cow;
 use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::model::text::Hole;
+
 /// Below each of these, macOS shows the root's folders again, with no link to follow.
 const SECOND_ROOTS: [&str; 2] = ["/system/volumes/data", "/.nofollow"];
 
 /// The one text for all names that a disk which ignores case takes for the same: `ſ` is `s`, and `é` is `e` with an accent.
 pub fn folded(text: &str) -> Cow<'_, str> {
-    if !text.is_ascii() {
+    if !is_plain(text) {
         let decomposed: String = text.chars().filter(|character| !is_ignored(*character)).nfd().collect();
         return UniCase::unicode(decomposed).to_folded_case().nfc().collect::<String>().into();
     }
     if text.bytes().any(|byte| byte.is_ascii_uppercase()) { text.to_ascii_lowercase().into() } else { text.into() }
+}
+
+/// Whether folding can change nothing in `text` but its ASCII capitals.
+pub(super) fn is_plain(text: &str) -> bool {
+    text.is_ascii() || text.chars().all(|character| character.is_ascii() || Hole::is_mark(character))
 }
 
 /// HFS+ skips these joiners and marks of direction when it compares names.

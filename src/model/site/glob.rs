@@ -29,25 +29,33 @@ pub struct Glob {
     root: Root,
     /// Relative to the root.
     pattern: String,
+    /// The pattern as it is matched, where ignoring case makes that differ.
+    folded_pattern: Option<String>,
     sketch: Sketch,
     ignores_case: bool,
 }
 
 impl Glob {
     pub fn new(glob: &str, ignores_case: bool) -> Self {
-        let roots = [
-            (".", Root::Workspace),
-            ("~", Root::Home),
-            ("$HOME", Root::Home),
-            ("$TMPDIR", Root::Temp),
-            ("$VETSH", Root::OwnFiles),
-        ];
-        let moved = variable_root(glob);
-        let rooted =
-            roots.into_iter().chain(moved).chain([("", Root::FileSystem)]).find(|(prefix, _)| is_within(glob, prefix));
-        let (prefix, root) = rooted.unwrap_or(("", Root::Anywhere));
+        let first = glob.split('/').next().unwrap_or_default();
+        let (prefix, root) = match first {
+            "." => (first, Root::Workspace),
+            "~" | "$HOME" => (first, Root::Home),
+            "$TMPDIR" => (first, Root::Temp),
+            "$VETSH" => (first, Root::OwnFiles),
+            "" => (first, Root::FileSystem),
+            _ => variable_root(first).map_or(("", Root::Anywhere), |root| (first, root)),
+        };
         let pattern = glob.get(prefix.len()..).unwrap_or_default().trim_matches('/').to_owned();
-        Self { root, sketch: Sketch::of_glob(&pattern), pattern, ignores_case }
+        let folded_pattern = match ignores_case.then(|| folded(&pattern)) {
+            Some(Cow::Owned(folded)) => Some(folded),
+            _ => None,
+        };
+        Self { root, sketch: Sketch::of_glob(&pattern), pattern, folded_pattern, ignores_case }
+    }
+
+    fn matched_pattern(&self) -> &str {
+        self.folded_pattern.as_ref().unwrap_or(&self.pattern)
     }
 
     pub fn is_bare(&self) -> bool {
@@ -125,7 +133,7 @@ impl Glob {
 
     /// Whether `path`, a pattern whose wildcards found no file, could name what this glob is about.
     pub fn resembles(&self, path: impl AsRef<Text>, site: &Site) -> bool {
-        let stem = self.folded(&self.pattern).replace('*', "");
+        let stem = self.matched_pattern().replace('*', "");
         let could_be = |name: &str, stem: &str| {
             Text::new(name).could_be(stem) && !(Text::new(name).starts_with_hole() && stem.starts_with('.'))
         };
@@ -144,18 +152,18 @@ impl Glob {
     }
 
     fn fits(&self, relative: &str) -> bool {
-        let pattern = self.folded(&self.pattern);
+        let pattern = self.matched_pattern();
         if self.is_bare() && pattern.contains("**") {
             glob_match(format!("**/{pattern}"), relative)
         } else if self.is_bare() {
             // It cannot span more names than it has, however deep the path is.
-            let most_names = pattern.split('/').count();
+            let most_names = 1 + pattern.bytes().filter(|byte| *byte == b'/').count();
             let tails = relative.rmatch_indices('/').filter_map(|(slash, _)| relative.get(slash + 1..));
-            tails.chain([relative]).take(most_names).any(|tail| glob_match(&*pattern, tail))
+            tails.chain([relative]).take(most_names).any(|tail| glob_match(pattern, tail))
         } else if relative.is_empty() {
             self.pattern.is_empty()
         } else {
-            glob_match(&*pattern, relative)
+            glob_match(pattern, relative)
         }
     }
 
@@ -174,12 +182,15 @@ impl Glob {
     }
 
     /// The real paths that it names now, unless it is bare or starts at the workspace.
-    pub fn existing_outside_workspace(&self, site: &Site) -> Vec<String> {
-        // What lies in `/proc` comes and goes with processes.
-        if self.root == Root::Workspace || (self.root == Root::FileSystem && is_within(&self.pattern, "proc")) {
-            return Vec::new();
+    /// `home` is the listing of the home folder, which spares a look for most globs.
+    pub fn existing_outside_workspace(&self, site: &Site, home: &[String]) -> Vec<String> {
+        match self.root {
+            Root::Workspace => Vec::new(),
+            // What lies in `/proc` comes and goes with processes.
+            Root::FileSystem if is_within(&self.pattern, "proc") => Vec::new(),
+            Root::Home => places::existing(&site.home, home, &self.pattern, site),
+            _ => self.roots(site).iter().flat_map(|root| places::existing(root, &[], &self.pattern, site)).collect(),
         }
-        self.roots(site).iter().flat_map(|root| places::existing(root, &self.pattern, site)).collect()
     }
 
     /// The real paths that hold all that it can ever match.
@@ -228,13 +239,12 @@ fn alternatives(pattern: &str) -> Option<Vec<String>> {
     Some(plain)
 }
 
-/// The start of a glob that is rooted at a variable: `$CODEX_HOME` for the agents' own, and `$env:NAME` for any.
+/// The root of a glob whose first name is a variable: `$CODEX_HOME` for the agents' own, and `$env:NAME` for any.
 /// Any other `$name` is a file's name, as in the `$slug` folders of web routers.
-fn variable_root(glob: &str) -> Option<(&str, Root)> {
-    let start = glob.split('/').next()?;
-    let name = start.strip_prefix('$')?;
+fn variable_root(first_name: &str) -> Option<Root> {
+    let name = first_name.strip_prefix('$')?;
     let name = if FOLDER_VARIABLES.contains(&name) { name } else { name.strip_prefix("env:")? };
-    Some((start, Root::Variable(name.into())))
+    Some(Root::Variable(name.into()))
 }
 
 #[cfg(test)]

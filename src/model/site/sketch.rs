@@ -1,36 +1,53 @@
 //! A summary of a path that rules out most globs in one step.
 
-use crate::model::text::Hole;
+use super::folding::{folded, is_plain};
 
 /// A bit for each pair of neighbouring bytes, whatever their case. Many pairs share a bit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sketch(u128);
 
 impl Sketch {
-    /// A name beyond ASCII may fold into any letters, so its path could match every glob.
-    pub fn of<'a>(paths: impl IntoIterator<Item = &'a str> + Clone) -> Self {
-        let is_plain = |path: &str| path.is_ascii() || path.chars().all(|own| own.is_ascii() || Hole::is_mark(own));
-        if paths.clone().into_iter().all(is_plain) { Self::of_pairs(paths) } else { Self(u128::MAX) }
+    /// A name beyond ASCII may fold into other letters, so its pairs count in both spellings.
+    pub fn of<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut sketch = Self(0);
+        for path in paths {
+            sketch.add_pairs(path);
+            if !is_plain(path) {
+                sketch.add_pairs(&folded(path));
+            }
+        }
+        sketch
     }
 
-    fn of_pairs<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
-        let pairs = texts.into_iter().flat_map(|text| text.bytes().zip(text.bytes().skip(1)));
-        let bit = |(first, second): (u8, u8)| 1 << ((u32::from(first | 0x20) * 37 + u32::from(second | 0x20)) % 128);
-        Self(pairs.map(bit).fold(0, |bits, bit: u128| bits | bit))
+    fn add_pairs(&mut self, text: &str) {
+        text.bytes().zip(text.bytes().skip(1)).for_each(|(first, second)| self.add(first, second));
+    }
+
+    fn add(&mut self, first: u8, second: u8) {
+        self.0 |= 1 << ((u32::from(first | 0x20) * 37 + u32::from(second | 0x20)) % 128);
     }
 
     /// Of the text that every match of `glob` holds.
     pub fn of_glob(glob: &str) -> Self {
-        let mut depth = 0_usize;
-        let is_open = move |character: char| {
-            depth += usize::from(matches!(character, '{' | '['));
-            let is_open = depth > 0 || matches!(character, '*' | '?' | '/' | '!');
-            depth = depth.saturating_sub(usize::from(matches!(character, '}' | ']')));
-            is_open
-        };
-        // An escape or a leading `]` in a class would put the brackets out of step.
-        let is_plain = !["\\", "[]", "[!]", "[^]"].iter().any(|odd| glob.contains(odd));
-        if is_plain && glob.is_ascii() { Self::of_pairs(glob.split(is_open)) } else { Self(0) }
+        let (mut sketch, mut depth, mut previous) = (Self(0), 0_usize, None);
+        let mut rest = glob.as_bytes();
+        while let [byte, after @ ..] = rest {
+            match rest {
+                // An escape or a leading `]` in a class would put the brackets out of step.
+                [b'\\' | 0x80.., ..] | [b'[', b']', ..] | [b'[', b'!' | b'^', b']', ..] => return Self(0),
+                [b'{' | b'[', ..] => (depth, previous) = (depth + 1, None),
+                [b'}' | b']', ..] if depth > 0 => depth -= 1,
+                [b'*' | b'?' | b'/' | b'!', ..] => previous = None,
+                _ if depth > 0 => {}
+                _ => {
+                    if let Some(previous) = previous.replace(*byte) {
+                        sketch.add(previous, *byte);
+                    }
+                }
+            }
+            rest = after;
+        }
+        sketch
     }
 
     pub fn could_hold(self, other: Self) -> bool {
@@ -52,6 +69,7 @@ mod tests {
             ("file?[0-9].txt", "/file-1.txt"),
             ("[]ab]c", "/ac"),
             (r"\[id\].ts", "/[id].ts"),
+            (".ssh", "/home/dev/.ſ\u{200c}sh"),
         ] {
             assert!(could_match(glob, path), "{glob} {path}");
         }

@@ -1,6 +1,7 @@
 //! The terms that `command`, `only` and `unless` are made of: words such as `ns|namespace`, and flags such as `-X=DELETE`.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::text::fold;
 use crate::base::wildcard;
@@ -14,8 +15,9 @@ pub fn is_flag(term: &str) -> bool {
 
 /// Wildcards for a word, of which one must match.
 pub struct WordTerm {
-    /// Already folded if case is ignored.
-    alternatives: Vec<String>,
+    /// The wildcards end to end, already folded if case is ignored. A rule may have hundreds, and is made anew at each start.
+    joined: String,
+    alternatives: Vec<Range<usize>>,
     ignores_case: bool,
 }
 
@@ -34,15 +36,30 @@ struct FlagPattern {
 impl WordTerm {
     /// One term that stands for all the `|`-separated alternatives of `terms`.
     pub fn any_of<'a>(terms: impl IntoIterator<Item = &'a str>, ignores_case: bool) -> Self {
-        let alternatives = terms.into_iter().flat_map(|term| term.split('|'));
-        let alternatives = alternatives.map(|text| if ignores_case { fold(text) } else { text.to_owned() });
-        Self { alternatives: alternatives.collect(), ignores_case }
+        let mut joined = String::new();
+        for term in terms {
+            joined.push_str(term);
+            joined.push('|');
+        }
+        if ignores_case {
+            joined = fold(&joined);
+        }
+        let (mut alternatives, mut start) = (Vec::new(), 0);
+        for end in memchr::memchr_iter(b'|', joined.as_bytes()) {
+            alternatives.push(start..end);
+            start = end + 1;
+        }
+        Self { joined, alternatives, ignores_case }
+    }
+
+    fn alternatives(&self) -> impl Iterator<Item = &str> {
+        self.alternatives.iter().filter_map(|range| self.joined.get(range.clone()))
     }
 
     /// Whether it matches `text` as that stands.
     pub fn matches(&self, text: impl AsRef<Text>) -> bool {
         let text = self.in_own_case(text.as_ref());
-        self.alternatives.iter().any(|pattern| wildcard::matches(pattern, &text))
+        self.alternatives().any(|pattern| wildcard::matches(pattern, &text))
     }
 
     /// Like [`Self::matches`], but "maybe" if `text` is computed and could turn out to match: `prod-*` and `pro$x`.
@@ -52,7 +69,7 @@ impl WordTerm {
         }
         let Some((start, end)) = text.around_computed() else { return Match::No };
         let (start, end) = (self.in_own_case(start), self.in_own_case(end));
-        Match::maybe(self.alternatives.iter().any(|pattern| wildcard::admits_ends(pattern, &start, &end)))
+        Match::maybe(self.alternatives().any(|pattern| wildcard::admits_ends(pattern, &start, &end)))
     }
 
     fn in_own_case<'a>(&self, text: &'a Text) -> Cow<'a, str> {

@@ -3,8 +3,11 @@
 //! Landlock only grants, and a rule belongs to a file or folder that exists. So a hidden place is left out by granting all
 //! that stands beside it, and a folder that does not exist yet is covered by a spare one: see [`Boundary::take_spare`].
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -15,8 +18,10 @@ use landlock::{
 };
 use nix::fcntl::{AT_FDCWD, OFlag, RenameFlags, open, openat, renameat2};
 use nix::sys::stat::Mode;
+use rustix::fs::{FileType, RawDir};
 
 use crate::base::folders;
+use crate::base::sys::linux::add_landlock_rule;
 use crate::sandbox::Profile;
 
 /// One command seldom makes more caches than this from nothing.
@@ -49,6 +54,44 @@ fn name(path: &Path) -> Option<OwnedFd> {
     open(path, ONLY_NAME_IT, Mode::empty()).ok()
 }
 
+fn grant_reading(ruleset: &OwnedFd, place: &OwnedFd) -> Result<()> {
+    Ok(add_landlock_rule(ruleset.as_fd(), place.as_fd(), AccessFs::ReadFile as u64)?)
+}
+
+/// Lets all in `folder` be read but `hidden`, which lie below it.
+fn grant_reading_around(ruleset: &OwnedFd, folder: &Path, hidden: &[&Path]) -> Result<()> {
+    if hidden.is_empty() {
+        return name(folder).map_or(Ok(()), |place| grant_reading(ruleset, &place));
+    }
+    let mut next_names: Vec<&OsStr> =
+        hidden.iter().filter_map(|place| place.strip_prefix(folder).ok()?.iter().next()).collect();
+    next_names.sort_unstable();
+    next_names.dedup();
+    grant_reading_entries(ruleset, folder, &next_names)?;
+    for inner in next_names.iter().map(|name| folder.join(name)).filter(|inner| !hidden.contains(&&**inner)) {
+        let below: Vec<&Path> = hidden.iter().copied().filter(|place| place.starts_with(&inner)).collect();
+        grant_reading_around(ruleset, &inner, &below)?;
+    }
+    Ok(())
+}
+
+fn grant_reading_entries(ruleset: &OwnedFd, folder: &Path, left_out: &[&OsStr]) -> Result<()> {
+    let Ok(directory) = open(folder, OFlag::O_DIRECTORY | OFlag::O_CLOEXEC, Mode::empty()) else { return Ok(()) };
+    let mut buffer = [MaybeUninit::uninit(); 8192];
+    let mut entries = RawDir::new(&directory, &mut buffer);
+    while let Some(Ok(entry)) = entries.next() {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        // A link is judged by where it leads.
+        if name == "." || name == ".." || left_out.contains(&name) || entry.file_type() == FileType::Symlink {
+            continue;
+        }
+        if let Ok(place) = openat(&directory, entry.file_name(), ONLY_NAME_IT | OFlag::O_NOFOLLOW, Mode::empty()) {
+            grant_reading(ruleset, &place)?;
+        }
+    }
+    Ok(())
+}
+
 impl Rules {
     /// Rules that grant nothing.
     pub fn new(abi: u8) -> Result<Self> {
@@ -78,14 +121,12 @@ impl Rules {
     }
 
     /// This takes a rule for each entry of the home folder, so it is the slow part.
-    pub fn grant_reads(&mut self, profile: &Profile) -> Result<()> {
+    pub fn grant_reads(&self, profile: &Profile) -> Result<()> {
+        let ruleset = Option::<OwnedFd>::from(self.ruleset.try_clone()?).context("Landlock has no rules")?;
         let hidden: Vec<&Path> =
             profile.hidden.iter().map(PathBuf::as_path).filter(|it| can_hide(profile, it)).collect();
-        self.grant_reading_around(Path::new("/"), &hidden)?;
-        for place in profile.revealed.iter().filter_map(|path| name(path)) {
-            self.grant(place, AccessFs::ReadFile.into())?;
-        }
-        Ok(())
+        grant_reading_around(&ruleset, Path::new("/"), &hidden)?;
+        profile.revealed.iter().filter_map(|path| name(path)).try_for_each(|place| grant_reading(&ruleset, &place))
     }
 
     /// Puts this process, and all that it starts, under the rules for good.
@@ -95,35 +136,6 @@ impl Rules {
 
     fn grant(&mut self, place: impl AsFd, rights: BitFlags<AccessFs>) -> Result<()> {
         (&mut self.ruleset).add_rule(PathBeneath::new(place, rights))?;
-        Ok(())
-    }
-
-    /// Lets all in `folder` be read but `hidden`, which lie below it.
-    fn grant_reading_around(&mut self, folder: &Path, hidden: &[&Path]) -> Result<()> {
-        let Some(directory) = name(folder) else { return Ok(()) };
-        if hidden.is_empty() {
-            return self.grant(directory, AccessFs::ReadFile.into());
-        }
-        let next_names: Vec<_> =
-            hidden.iter().filter_map(|place| place.strip_prefix(folder).ok()?.iter().next()).collect();
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            // A link is judged by where it leads.
-            if next_names.contains(&&*name) || entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
-                continue;
-            }
-            if let Ok(place) = openat(&directory, &*name, ONLY_NAME_IT | OFlag::O_NOFOLLOW, Mode::empty()) {
-                self.grant(place, AccessFs::ReadFile.into())?;
-            }
-        }
-        for (position, name) in next_names.iter().enumerate() {
-            let inner = folder.join(name);
-            let is_repeat = next_names.iter().take(position).any(|earlier| earlier == name);
-            if !is_repeat && !hidden.contains(&&*inner) {
-                let below: Vec<&Path> = hidden.iter().copied().filter(|place| place.starts_with(&inner)).collect();
-                self.grant_reading_around(&inner, &below)?;
-            }
-        }
         Ok(())
     }
 

@@ -68,7 +68,7 @@ pub fn supervise<R: Referee>(
     if let Some(supervisor) = sys::fork().context("cannot start the supervisor")? {
         drop(to_stand_in);
         // The other two processes get ready meanwhile. If this fails, bash never hears the word and does not start.
-        rules.map_or(Ok(()), |mut rules| rules.grant_reads(profile))?;
+        rules.map_or(Ok(()), |rules| rules.grant_reads(profile))?;
         say_rules_are_ready.write_all(&[0])?;
         return stand_in::wait(&Channel(to_supervisor), supervisor);
     }
