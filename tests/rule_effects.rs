@@ -40,7 +40,10 @@ fn a_built_in_rule_is_softened_disabled_and_restored_and_stays_in_view() {
     rule(&sandbox, "list").prints("git.push-force").prints("softened");
     rule(&sandbox, "soften git.push-force").exits(1).complains("asks already");
 
-    rule(&sandbox, "disable git.push-force").exits(0).prints("Warning: `git push").prints("run unasked, by the default");
+    rule(&sandbox, "disable git.push-force")
+        .exits(0)
+        .prints("Warning: `git push")
+        .prints("run unasked, by the default");
     sandbox.run(&["check", "git push --force"]).exits(0);
     rule(&sandbox, "list").prints("off    git.push-force").prints("disabled");
     assert!(ids(&sandbox, "git.push-force").is_empty());
@@ -115,7 +118,9 @@ fn what_cannot_be_changed_here_says_why() {
 #[test]
 fn an_ask_rule_that_cannot_ask_says_so() {
     let sandbox = Sandbox::with_policy("extends = 'standard'");
-    rule(&sandbox, "add ask --starts-with 'git push --force'").prints("will not ask").prints("rule soften git.push-force");
+    rule(&sandbox, "add ask --starts-with 'git push --force'")
+        .prints("will not ask")
+        .prints("rule soften git.push-force");
     assert!(!rule(&sandbox, "add ask --starts-with 'git push'").exits(0).stdout.contains("Warning"));
     rule(&Sandbox::with_policy("default = 'deny'"), "add ask --exact a").prints("nobody is asked");
 }
@@ -193,7 +198,8 @@ fn a_rule_for_one_project_says_so_first() {
 
 #[test]
 fn a_pattern_that_only_names_a_header_is_shown_as_it_is() {
-    let sandbox = Sandbox::with_policy("[[deny]]\ncontains = ['Authorization: Bearer', 'Authorization: Bearer abc.def']");
+    let sandbox =
+        Sandbox::with_policy("[[deny]]\ncontains = ['Authorization: Bearer', 'Authorization: Bearer abc.def']");
     rule(&sandbox, "list").prints(r#""Authorization: Bearer", "Authorization: Bearer [redacted]""#);
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::IoSliceMut;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
-use std::{fs, mem, ptr};
+use std::{mem, ptr};
 
 use nix::Result;
 use nix::errno::Errno;

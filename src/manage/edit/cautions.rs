@@ -1,6 +1,6 @@
 //! What to tell someone whose new rule will not have the effect that they expect, given the rules around it.
 
-use super::conflicts::{is_switch_for, is_wide};
+use super::conflicts::is_wide;
 use crate::manage::examples::example_request;
 use crate::manage::lint;
 use crate::manage::store::{Changed, RuleRow, RuleScope, rows};
@@ -8,10 +8,10 @@ use crate::model::decision::Decision;
 use crate::model::site::Site;
 use crate::policy::{Basis, Policy, Rule};
 
-/// `policy` does not have `rule` yet.
+/// `policy` has `rule` already, and the layers over it.
 pub fn add_to(changed: &mut Changed, policy: &Policy, rule: &Rule) {
     let rows = rows(policy);
-    if let Some(switch) = rows.iter().find(|row| row.effect == rule.effect && is_switch_for(row, rule)) {
+    if let Some(switch) = rows.iter().find(|row| makes_needless(row, rule)) {
         let remedy = if switch.own { "remove" } else { "disable" };
         changed.warn(&format!(
             "this changes nothing yet: {} in `{}` already says {} for every call of {}. For only the new rule to count, \
@@ -19,7 +19,7 @@ pub fn add_to(changed: &mut Changed, policy: &Policy, rule: &Rule) {
             switch.id,
             switch.origin,
             switch.effect,
-            listed(&switch.scopes)
+            RuleScope::listed(&switch.scopes)
         ));
     }
     match rule.effect {
@@ -31,6 +31,13 @@ pub fn add_to(changed: &mut Changed, policy: &Policy, rule: &Rule) {
         Decision::Allow if is_wide(rule) => tell_exceptions(changed, rule, &rows),
         Decision::Allow | Decision::Deny => {}
     }
+}
+
+/// Whether `row` is another rule, which already has the effect of `rule` on every call that `rule` is about.
+fn makes_needless(row: &RuleRow, rule: &Rule) -> bool {
+    let is_itself = row.own && row.conditions == rule.conditions();
+    // A level of confinement is something that the wider rule may not give.
+    !is_itself && row.effect == rule.effect && rule.spec.confine.is_none() && row.is_switch_for(rule)
 }
 
 fn warn_if_outranked(changed: &mut Changed, policy: &Policy, rule: &Rule, rows: &[RuleRow]) {
@@ -50,9 +57,5 @@ fn tell_exceptions(changed: &mut Changed, rule: &Rule, rows: &[RuleRow]) {
     let switches = rows.iter().filter(|row| row.effect == Decision::Deny && row.is_wide());
     let denied = switches.flat_map(|row| &row.scopes).filter(|own| scopes.iter().any(|scope| scope.overlaps(own)));
     let denied = Vec::from_iter(denied.cloned());
-    changed.notices.extend((!denied.is_empty()).then(|| format!("This stays denied: {}.", listed(&denied))));
-}
-
-fn listed(scopes: &[RuleScope]) -> String {
-    scopes.iter().map(RuleScope::to_string).collect::<Vec<_>>().join(", ")
+    changed.notices.extend((!denied.is_empty()).then(|| format!("This stays denied: {}.", RuleScope::listed(&denied))));
 }

@@ -86,7 +86,10 @@ fn disable(draft: &mut Draft, id: &str, site: &Site) -> Result<()> {
     let row = inherited_row(draft, id, site)?;
     ensure!(!row.disabled, "{id} is disabled already in `{}`", draft.base);
     draft.change(text::push(&draft.text, DISABLE, id)?, format!("{DISABLE} {id}"))?;
-    draft.note(format!("Disabled {id}, which comes from `{}`: `{}` lists it under `{DISABLE}`.", row.origin, draft.name));
+    draft.note(format!(
+        "Disabled {id}, which comes from `{}`: `{}` lists it under `{DISABLE}`.",
+        row.origin, draft.name
+    ));
     Ok(())
 }
 
@@ -173,7 +176,8 @@ fn forecast(policy: &Policy, id: &str) -> Forecast {
         for text in texts {
             let request = example_request(policy, rule, &text);
             if policy.rule_matches(rule, &request, &site) {
-                let call = request.command().map_or_else(|| format!("A call of {}", request.tool), |text| format!("`{text}`"));
+                let call =
+                    request.command().map_or_else(|| format!("A call of {}", request.tool), |text| format!("`{text}`"));
                 outcomes.push((policy.judge(&request, &site).ruling, call));
             }
         }

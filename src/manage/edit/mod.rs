@@ -1,28 +1,38 @@
 //! Adding and removing rules. `policy` is a name or path, or `None` for the active one. Nothing here prints or prompts.
 
+mod cautions;
 mod conflicts;
 mod draft;
+pub mod inherited;
+mod spelling;
 pub(super) mod text;
 
-use std::path::Path;
-
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 pub(super) use conflicts::conflict;
 use draft::Draft;
+use inherited::Override;
 pub use text::rule_text;
 
 use super::lint;
 use super::store::{Changed, RuleScope, rows};
-use crate::base::document::nearest;
 use crate::model::decision::Decision;
 use crate::model::request::SHELL;
 use crate::model::schema::{RuleSpec, Strings};
 use crate::model::site::Site;
-use crate::policy::{Fallback, Policy, Rule};
+use crate::policy::{Fallback, Rule};
 
-pub fn add(policy: Option<&str>, effect: Decision, spec: RuleSpec) -> Result<Changed> {
-    add_all(policy, vec![(effect, spec)])
+/// Adds a rule that a person has written, and says where it will not do at `site` what they may expect.
+pub fn add(policy: Option<&str>, effect: Decision, spec: RuleSpec, site: &Site) -> Result<Changed> {
+    let (mut draft, rule) = (Draft::open(policy, "rule add")?, compiled(effect, spec)?);
+    if let Some(conflict) = conflicts::with_layers(&draft.layered(site)?, &rule) {
+        bail!("{conflict}");
+    }
+    add_one(&mut draft, &rule)?;
+    let layered = draft.layered(site)?;
+    cautions::add_to(&mut draft.changed, &layered, &rule);
+    spelling::warnings(&rule).iter().for_each(|warning| draft.changed.warn(warning));
+    draft.save()
 }
 
 /// Adds all of the rules or none.
@@ -58,9 +68,9 @@ fn add_one(draft: &mut Draft, rule: &Rule) -> Result<()> {
     let limited_reads = draft.policy.all_rules().iter().any(|(own, _)| limits_reads(own.rule));
     draft.change(text::append_rule(&draft.text, rule.effect, &rule.spec)?, logged(rule))?;
     draft.note(format!("Added {} to `{}`.", rule.id(), draft.name));
-    warnings.iter().for_each(|warning| draft.note(format!("Warning: {warning}.")));
+    warnings.iter().for_each(|warning| draft.changed.warn(&format!("{warning}.")));
     if limits_reads(rule) && !limited_reads && draft.policy.fallback > Fallback::Allow {
-        draft.note("Warning: from now on, every other file that a command reads needs a `read` allow too.".into());
+        draft.changed.warn("from now on, every other file that a command reads needs a `read` allow too.");
     }
     Ok(())
 }
@@ -90,42 +100,19 @@ fn switch_off(draft: &mut Draft, new: &Rule, scope: &RuleScope) -> Result<()> {
 }
 
 /// Removes the rule with this id. One that is inherited is disabled instead.
-pub fn remove(policy: Option<&str>, id: &str) -> Result<Changed> {
+pub fn remove(policy: Option<&str>, id: &str, site: &Site) -> Result<Changed> {
     let mut draft = Draft::open(policy, "rule remove")?;
     if draft.rules().iter().all(|own| own.id() != id) {
-        disable(&mut draft, id)?;
+        inherited::change(&mut draft, Override::Disable, id, site)?;
     }
     while let Some(rule) = draft.rules().iter().find(|own| own.id() == id) {
         draft.change(text::remove_rule(&draft.text, rule.effect, rule.offset)?, logged(rule))?;
         draft.note(format!("Removed {id} from `{}`.", draft.name));
     }
+    if let Some(twin) = rows(&draft.policy).iter().find(|row| row.inherited && row.id == id) {
+        draft.changed.warn(&format!("`{}` has a rule {id} too, which counts until you disable it.", twin.origin));
+    }
     draft.save()
-}
-
-fn disable(draft: &mut Draft, id: &str) -> Result<()> {
-    let rows = rows(&draft.policy);
-    let row = rows.iter().find(|row| row.id == id).with_context(|| why_missing(draft, id))?;
-    ensure!(
-        row.pack.as_deref() != Some(crate::policy::load::GUARD_PACK),
-        "{id} guards vetsh itself, and cannot be removed"
-    );
-    draft.change(text::push(&draft.text, "disable", id)?, format!("disable {id}"))?;
-    draft.note(format!("{id} comes from `{}`, so `{}` now lists it under `disable`.", row.origin, draft.name));
-    Ok(())
-}
-
-fn why_missing(draft: &Draft, id: &str) -> String {
-    let (name, rules) = (&draft.base, draft.policy.every_rule());
-    if rules.iter().any(|(own, _)| own.rule.id() == id) {
-        return format!("{id} is disabled already in `{name}`");
-    }
-    let layered = Site::at(Path::new(".")).and_then(|site| Policy::load(name, &site));
-    if let Some(file) = layered.as_ref().ok().map(|policy| policy.holder_of(id)).filter(|holder| holder != name) {
-        return format!("{id} stands in {file}, not in `{name}`; give that file as `--policy`");
-    }
-    let near = nearest(id, rules.iter().map(|(own, _)| own.rule.id()));
-    let hint = near.map_or("see `vetsh rule list`".into(), |near| format!("did you mean `{near}`?"));
-    format!("`{name}` has no rule with the id `{id}`; {hint}")
 }
 
 /// Removes each pattern of `spec`, or its tool-wide switch, from the policy's own rules for the same scope.
@@ -139,7 +126,10 @@ pub fn remove_pattern(policy: Option<&str>, effect: Decision, spec: RuleSpec) ->
             is_found = true;
         }
         ensure!(is_found, "`{}` has no {effect} rule of its own for that scope with {key} `{pattern}`", draft.base);
-        draft.note(format!("Removed {key} `{pattern}` from the {effect} rules of `{}`.", draft.name));
+        draft.note(match key {
+            "all" => format!("Turned off the tool-wide {effect} for {}.", RuleScope::listed(&RuleScope::of(&wanted))),
+            _ => format!("Removed {key} `{pattern}` from the {effect} rules of `{}`.", draft.name),
+        });
     }
     draft.save()
 }

@@ -113,10 +113,7 @@ pub fn remove_entry(text: &str, effect: Decision, offset: usize, key: &str, entr
     let table = rule.as_table_like().context("the rule is not a table")?;
     let found = table.get_key_value(key).or_else(|| table.get_key_value(&key.replace('_', "-")));
     let (written_key, value) = found.with_context(|| format!("the rule has no `{key}`"))?;
-    let written: Vec<&Value> = match value.as_array() {
-        Some(list) => list.iter().collect(),
-        None => value.as_value().into_iter().collect(),
-    };
+    let written = elements(value);
     // Other rules may share the list, so it is not ours to change.
     let element = written.iter().find(|element| spells(element, key, entry)).with_context(|| {
         format!("`{entry}` comes from a list that the rule's `{key}` refers to; change that in the policy's file")
@@ -157,6 +154,7 @@ fn set_value(text: &str, key: &str, value: &Value) -> Result<String> {
 /// Adds to a key that takes a string or a list.
 pub fn push(text: &str, key: &str, entry: &str) -> Result<String> {
     let document = parse(text)?;
+    let key = &as_written(&document, key);
     match document.get(key).and_then(Item::as_array) {
         Some(list) => append_element(text, list, &entry.into()),
         None => set_value(
@@ -167,11 +165,41 @@ pub fn push(text: &str, key: &str, entry: &str) -> Result<String> {
     }
 }
 
+/// Takes one `entry` out of a key that takes a string or a list. The key goes with its last entry, unless it holds comments.
+pub fn pull(text: &str, key: &str, entry: &str) -> Result<String> {
+    let document = parse(text)?;
+    let found = document.get_key_value(&as_written(&document, key));
+    let (written_key, value) = found.with_context(|| format!("the policy has no `{key}`"))?;
+    let written = elements(value);
+    let element = written.iter().find(|element| spells(element, key, entry));
+    let element = element.with_context(|| format!("`{entry}` comes from a list that `{key}` refers to"))?;
+    let whole = span(written_key.span())?.start..span(value.span())?.end;
+    let has_comments = value.is_array() && text.get(whole.clone()).is_some_and(|list| list.contains('#'));
+    if written.len() > 1 || has_comments {
+        remove_element(text, span(element.span())?)
+    } else {
+        splice(text, line_start(text, whole.start)..line_end(text, whole.end), "")
+    }
+}
+
+/// A file may spell a key with dashes.
+fn as_written(document: &Document<&str>, key: &str) -> String {
+    let dashed = key.replace('_', "-");
+    if document.contains_key(&dashed) { dashed } else { key.into() }
+}
+
+/// What a key that takes a string or a list holds.
+fn elements(value: &Item) -> Vec<&Value> {
+    match value.as_array() {
+        Some(list) => list.iter().collect(),
+        None => value.as_value().into_iter().collect(),
+    }
+}
+
 /// Replaces `old` with `new` in a key that takes a string or a list.
 pub fn replace(text: &str, key: &str, old: &str, new: &str) -> Result<String> {
     let document = parse(text)?;
-    let value = document.get(key).and_then(Item::as_value);
-    let entries: Vec<&Value> = value.and_then(Value::as_array).into_iter().flatten().chain(value).collect();
+    let entries = document.get(key).map(elements).unwrap_or_default();
     let mut matching = entries.into_iter().rev().filter(|entry| entry.as_str() == Some(old));
     matching.try_fold(text.to_owned(), |text, entry| splice(&text, span(entry.span())?, &Value::from(new).to_string()))
 }

@@ -111,6 +111,13 @@ impl RuleRow {
         self.conditions.contains_key("all") && !self.conditions.contains_key("argument")
     }
 
+    /// Whether it is about every call that `rule` could match, wherever `rule` counts.
+    pub fn is_switch_for(&self, rule: &Rule) -> bool {
+        let is_covered = |scope: &RuleScope| self.scopes.iter().any(|own| own.covers(scope, self.effect));
+        let counts_there = self.project().is_none_or(|project| Some(project) == rule.spec.workspace.as_deref());
+        self.is_wide() && counts_there && RuleScope::of(rule).iter().all(is_covered)
+    }
+
     /// The one project that it counts in.
     pub fn project(&self) -> Option<&str> {
         self.conditions.get("workspace")?.as_str()
@@ -123,7 +130,8 @@ impl RuleRow {
     /// What it matches, on one line: `starts_with "just test", "just lint"`.
     pub fn summary(&self) -> String {
         let said_elsewhere = ["tool", "server", "case_sensitive"];
-        let mut shown = Vec::from_iter(self.conditions.iter().filter(|(key, _)| !said_elsewhere.contains(&key.as_str())));
+        let mut shown =
+            Vec::from_iter(self.conditions.iter().filter(|(key, _)| !said_elsewhere.contains(&key.as_str())));
         // A table cuts a long line short, and the project must not be what is lost.
         shown.sort_by_key(|(key, _)| *key != "workspace");
         let clause = |(key, value): (&String, &Value)| match value {
@@ -149,9 +157,14 @@ impl RuleScope {
         }
     }
 
+    pub fn listed(scopes: &[Self]) -> String {
+        scopes.iter().map(Self::to_string).collect::<Vec<_>>().join(", ")
+    }
+
     /// Whether a rule with this scope and `effect` is about every call of `other`. Only an allow tells case apart.
     pub fn covers(&self, other: &Self, effect: Decision) -> bool {
-        let same = |one: &str, other: &str| one == other || (effect != Decision::Allow && one.eq_ignore_ascii_case(other));
+        let same =
+            |one: &str, other: &str| one == other || (effect != Decision::Allow && one.eq_ignore_ascii_case(other));
         match (self, other) {
             (Self::Global, _) => true,
             (Self::Tool { tool }, Self::Tool { tool: other }) => same(tool, other),

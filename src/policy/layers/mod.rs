@@ -65,7 +65,10 @@ impl Policy {
         };
         let Some(holder) = self.rule_sets.iter().find(holds) else { return &self.name };
         match (holder.layer, &holder.file) {
-            (Layer::UntrustedWorkspace | Layer::TrustedWorkspace | Layer::KeptWorkspace | Layer::Managed, Some(file)) => file,
+            (
+                Layer::UntrustedWorkspace | Layer::TrustedWorkspace | Layer::KeptWorkspace | Layer::Managed,
+                Some(file),
+            ) => file,
             _ => &self.name,
         }
     }

@@ -64,7 +64,12 @@ impl Import {
             BASE => "It has the built-in deny rules but no built-in allow. `--extends standard` lets ordinary work pass too.".into(),
             other => format!("It also allows what `{other}` allows, unless one of its own rules objects."),
         };
-        changed.notices.iter().chain(&changed.hints).chain([&base]).try_for_each(|notice| writeln!(output, "{}", one_line(notice)))?;
+        changed
+            .notices
+            .iter()
+            .chain(&changed.hints)
+            .chain([&base])
+            .try_for_each(|notice| writeln!(output, "{}", one_line(notice)))?;
         Ok(ExitCode::SUCCESS)
     }
 

@@ -46,7 +46,10 @@ pub fn print_rows(policy: &Policy, rows: &[RuleRow]) -> Result<()> {
     for (row, [id, origin, scope]) in &rows {
         let (style, summary) = (style_of(row.effect), shortened(&one_line(&redact(&row.summary())), WIDEST_SUMMARY));
         let (style, effect) = if row.disabled { (DIM, "off") } else { (style, row.effect.name()) };
-        writeln!(out, "{style}{effect:5}{style:#}  {id:ids$}  {DIM}{origin:origins$}{DIM:#}  {scope:scopes$}  {summary}")?;
+        writeln!(
+            out,
+            "{style}{effect:5}{style:#}  {id:ids$}  {DIM}{origin:origins$}{DIM:#}  {scope:scopes$}  {summary}"
+        )?;
     }
     if policy.fallback != policy.fallback.with_rules() {
         writeln!(out, "The default is {}, under which only managed rules count.", policy.fallback.name())?;

@@ -153,7 +153,7 @@ fn list(json: bool) -> Result<ExitCode> {
         return print_json(&policies);
     }
     let width = policies.iter().map(|policy| one_line(&policy.name).chars().count()).max().unwrap_or_default();
-    for Listed { name, active, built_in, description, default, error } in policies {
+    for Listed { name, active, built_in, description, default, error, .. } in policies {
         let (mark, style) = if active { ("*", BOLD) } else { (" ", Style::new()) };
         let about = match error {
             Some(_) => format!("cannot be used; `vetsh policy show {name}` says why"),

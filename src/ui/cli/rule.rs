@@ -1,6 +1,7 @@
 //! `vetsh rule`: a policy's rules.
 
-use std::io::{self, Write};
+mod list;
+
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -8,20 +9,19 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Subcommand};
 
-use super::output::{DIM, print_json, print_notices, print_rows};
+use super::output::print_notices;
 use crate::approval::grants;
-use crate::manage::store::{self, Changed, RuleScope};
+use crate::manage::edit::inherited::{self, Override};
+use crate::manage::store::Changed;
 use crate::manage::{edit, propose};
 use crate::model::decision::Decision;
 use crate::model::schema::{Level, RuleSpec, Strings};
 use crate::model::site::Site;
-use crate::policy::{Policy, Rule};
-use crate::settings::Settings;
 
 const MATCHERS: [&str; 10] =
     ["exact", "starts_with", "contains", "regex", "read", "write", "delete", "command", "branch", "all"];
 
-/// Add, remove and list a policy's rules
+/// Add, remove, change and list a policy's rules
 #[derive(Args)]
 #[command(after_help = "Example:\n  vetsh rule add allow --starts-with 'just test'\n  vetsh rule list")]
 pub struct Rules {
@@ -69,20 +69,27 @@ enum Action {
         #[command(flatten)]
         matcher: Matcher,
     },
-    /// List the rules that are not built in, or search all of them
-    #[command(after_help = "Examples:\n  vetsh rule list\n  vetsh rule list 'git push'")]
-    List {
-        /// Show the rules, built-in ones too, that have this text
-        search: Option<String>,
-        #[command(flatten)]
-        target: Target,
-        /// Show the built-in rules too
-        #[arg(long)]
-        built_in: bool,
-        /// Print a JSON line for each
-        #[arg(long)]
-        json: bool,
+    /// Have an inherited deny rule ask instead
+    #[command(after_help = "Example:\n  vetsh rule soften git.push-force")]
+    Soften {
+        /// The rule's id
+        id: String,
     },
+    /// Turn an inherited rule off
+    #[command(after_help = "Example:\n  vetsh rule disable git.stash-clear")]
+    Disable {
+        /// The rule's id
+        id: String,
+    },
+    /// Take back the softening or disabling of an inherited rule
+    #[command(after_help = "Examples:\n  vetsh rule restore git.push-force\n  vetsh rule restore 'git.*'")]
+    Restore {
+        /// The rule's id, or an entry with `*` as it stands in the policy
+        id: String,
+    },
+    /// List the rules that are not built in, or search all of them
+    #[command(after_help = "Examples:\n  vetsh rule list\n  vetsh rule list 'git push --force'")]
+    List(list::List),
 }
 
 #[derive(Args)]
@@ -151,24 +158,25 @@ fn levels() -> impl TypedValueParser<Value = Level> {
 
 impl Rules {
     pub fn run(self) -> Result<ExitCode> {
-        let policy = self.policy.as_deref();
-        match self.action {
+        let (policy, site) = (self.policy.as_deref(), &Site::at(Path::new("."))?);
+        let overridden = |how, id: &str| grants::carry_over(|| inherited::apply(policy, how, id, site));
+        print_notices(&match self.action {
             Action::Add { effect, matcher, case_sensitive, confine, reason, id } => {
-                let spec = RuleSpec { id, reason, confine, case_sensitive, ..matcher.spec()? };
-                print_notices(&grants::carry_over(|| edit::add(policy, effect, spec))?)
+                let spec = RuleSpec { id, reason, confine, case_sensitive, ..matcher.spec(site)? };
+                grants::carry_over(|| edit::add(policy, effect, spec, site))
             }
-            Action::Remove { rule, matcher } => print_notices(&remove(policy, &rule, matcher.spec()?)?),
-            Action::List { search, target, built_in, json } => list(policy, search, target, built_in, json),
-        }
+            Action::Remove { rule, matcher } => grants::carry_over(|| remove(policy, &rule, matcher.spec(site)?, site)),
+            Action::Soften { id } => overridden(Override::Soften, &id),
+            Action::Disable { id } => overridden(Override::Disable, &id),
+            Action::Restore { id } => overridden(Override::Restore, &id),
+            Action::List(list) => return list.run(policy, site),
+        }?)
     }
 }
 
 impl Matcher {
-    fn spec(self) -> Result<RuleSpec> {
-        let project = || {
-            propose::project_of(&Site::at(Path::new("."))?)
-                .context("--here needs a project, and this folder is in none")
-        };
+    fn spec(self, site: &Site) -> Result<RuleSpec> {
+        let project = || propose::project_of(site).context("--here needs a project, and this folder is in none");
         Ok(RuleSpec {
             workspace: self.here.then(project).transpose()?,
             exact: Strings(self.exact),
@@ -193,37 +201,10 @@ impl Target {
     }
 }
 
-fn remove(policy: Option<&str>, rule: &str, spec: RuleSpec) -> Result<Changed> {
+fn remove(policy: Option<&str>, rule: &str, spec: RuleSpec, site: &Site) -> Result<Changed> {
     match (Decision::named(rule), spec == RuleSpec::default()) {
         (Some(effect), false) => edit::remove_pattern(policy, effect, spec),
-        (None, true) => edit::remove(policy, rule),
+        (None, true) => edit::remove(policy, rule, site),
         _ => anyhow::bail!("give a rule's id alone, or allow, ask or deny with a pattern such as --starts-with TEXT"),
     }
-}
-
-fn list(name: Option<&str>, search: Option<String>, target: Target, built_in: bool, json: bool) -> Result<ExitCode> {
-    let policy = Policy::load(&Settings::load()?.policy_name(name)?, &Site::at(Path::new("."))?)?;
-    let mut rows = store::rows(&policy);
-    if target.tool.is_some() || target.server.is_some() {
-        let wide =
-            Rule::written(Decision::Deny, RuleSpec { all: true, ..target.spec() }, 0).map_err(anyhow::Error::msg)?;
-        rows.retain(|row| row.is_about(&RuleScope::of(&wide)));
-    }
-    if let Some(search) = search.as_deref().map(str::to_lowercase) {
-        rows.retain(|row| format!("{} {} {}", row.effect, row.id, row.summary()).to_lowercase().contains(&search));
-    }
-    let (shown, hidden): (Vec<_>, Vec<_>) =
-        rows.into_iter().partition(|row| built_in || search.is_some() || row.pack.is_none());
-    if json {
-        return print_json(&shown);
-    }
-    print_rows(&policy, &shown)?;
-    match (shown.len(), hidden.len()) {
-        (0, 0) => writeln!(io::stdout(), "No such rule.")?,
-        (_, 0) => {}
-        (_, count) => {
-            writeln!(anstream::stdout(), "{DIM}{count} built-in rules are not shown; add --built-in.{DIM:#}")?
-        }
-    }
-    Ok(ExitCode::SUCCESS)
 }

@@ -49,6 +49,8 @@ impl Routes {
             "/api/tools" => self.log.read(history::tools),
             "/api/policy" => policies::show(parse(body)?),
             "/api/change" => policies::change(parse(body)?),
+            "/api/forecast" => policies::forecast(parse(body)?),
+            "/api/search" => policies::search(parse(body)?),
             "/api/check" => policies::check(parse(body)?),
             _ => bail!("there is no such route"),
         }?;
