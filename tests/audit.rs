@@ -82,7 +82,7 @@ fn all_state_is_private_whatever_the_umask() {
     sandbox.answer_pending(&ask("a"), "y");
     ask("b");
     let listing = sandbox.command("find").arg(sandbox.state()).ran().stdout;
-    assert_eq!(listing.lines().count(), 6, "{listing}");
+    assert_eq!(listing.lines().count(), 7, "{listing}");
     for path in listing.lines() {
         assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path}");
     }

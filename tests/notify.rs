@@ -31,6 +31,8 @@ impl Ntfy {
         let settings = sandbox.write("../ntfy.yml", "");
         let mut command = sandbox.command(ntfy);
         command.args(["serve", "--listen-http", &address, "--config"]).arg(settings);
+        // The tests poll faster than it lets a visitor.
+        command.args(["--visitor-request-limit-exempt-hosts", "127.0.0.1"]);
         let server = command.stdout(Stdio::null()).stderr(Stdio::null()).start();
         eventually("ntfy to listen", || TcpStream::connect(&address).ok());
         sandbox.settings(&format!("notify.ntfy = 'http://{address}/{TOPIC}'"));

@@ -44,6 +44,8 @@ fn an_added_prefix_is_masked_wherever_text_is_shown_or_stored() {
     assert_never_stored(&sandbox);
     sandbox.run(&["deny", refusal.request_id(), "-m", TOKEN]).exits(0);
     assert_masked(&sandbox.run(&["grants"]));
+    // The denial's own file has the words that the agent is to read.
+    sandbox.run(&["grants", "lift", "--all"]).exits(0);
     sandbox.run(&["rule", "add", "deny", "--contains", TOKEN]).exits(0);
     assert_masked(&sandbox.run(&["rule", "list"]));
     assert_masked(&sandbox.run(&["policy", "use", TOKEN]));

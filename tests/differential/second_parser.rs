@@ -9,8 +9,10 @@ use conch_parser::parse::DefaultParser;
 use super::*;
 
 /// What bash reads in another way than POSIX, which is all that conch-parser knows.
-const BASH_ONLY: &str =
-    r#"\$['"\[]|\[\[|\(\(|<<<|&>|\|&|[<>]\(|;&|=\(|\]=|\+=|\b(function|select|coproc|time)\b|\{[^ }]*,"#;
+const BASH_ONLY: &str = r#"\$['"\[]|\[\[|\(\(|<<<|&>|\|&|[<>]\(|;&|=\(|\]=|\+=|\b(function|select|coproc|time)\b|\{[^ }]*,|\{\w+\}[<>]|! !"#;
+/// What conch-parser reads in another way than every shell: it takes any white space for a blank, ends a word at a line
+/// continuation or a `#`, and keeps the backslash of `\"` inside quoted backquotes.
+const MISREAD: &str = r#"[\s&&[^ \t\n]]|\S\\\n|\\\z|[^\s$;&|(]#|`.*\\""#;
 
 #[test]
 fn vetsh_lists_the_commands_that_conch_parser_finds_in_the_corpus() {
@@ -39,18 +41,15 @@ fn commands_are_found_wherever_a_word_can_hold_them() {
 
 fn compare_with_conch(scripts: &[String]) {
     let sandbox = Sandbox::new();
-    let bash_only = Regex::new(BASH_ONLY).unwrap();
-    let posix = scripts.iter().filter(|script| !bash_only.is_match(&script.replace("\\\n", "")));
+    let (bash_only, misread) = (Regex::new(BASH_ONLY).unwrap(), Regex::new(MISREAD).unwrap());
+    let posix = scripts.iter().filter(|script| !bash_only.is_match(script) && !misread.is_match(script));
     let (scripts, found): (Vec<_>, Vec<_>) = posix.filter_map(|text| Some((text.clone(), found_in(text)?))).unzip();
     let (mut compared, mut faults) = (0, Vec::new());
     for ((script, commands), parts) in scripts.iter().zip(found).zip(parts_of(&sandbox, &scripts)) {
         if parts.iter().any(|part| part["kind"] == "unknown") {
             continue;
         }
-        let is_listed = |words: &&Vec<String>| {
-            let listed = parts.iter().filter_map(|part| part["words"].as_array());
-            listed.into_iter().any(|listed| listed.get(..words.len()).is_some_and(|start| start == words.as_slice()))
-        };
+        let is_listed = |words: &&Vec<String>| parts.iter().any(|part| starts_with(part, words));
         compared += commands.len();
         if let Some(missing) = commands.iter().find(|words| !is_listed(words)) {
             faults.push((script.len(), format!("{}\n    missing: {missing:?}", script.replace('\n', "⏎"))));
@@ -61,16 +60,29 @@ fn compare_with_conch(scripts: &[String]) {
     assert!(compared > 100, "too little was compared");
 }
 
-/// Each command of the script that has a plain name, up to its first word that is not plain.
+fn starts_with(part: &Value, words: &[String]) -> bool {
+    match part["words"].as_array() {
+        Some(listed) => listed.get(..words.len()).is_some_and(|start| start == words),
+        // The words of a command that holds a secret are left out.
+        None => part["kind"] == "run" && part["resolved"].as_str().unwrap().split(' ').next() == Some(&words[0]),
+    }
+}
+
+/// Each command of the script that has a plain name, up to its first word that is not plain. A call of a function is
+/// none, since vetsh lists what the function runs.
 fn found_in(script: &str) -> Option<Vec<Vec<String>>> {
     let commands: Vec<_> = DefaultParser::new(Lexer::new(script.chars())).into_iter().collect::<Result<_, _>>().ok()?;
     let mut found = Found::default();
     found.list(&commands);
-    Some(found.0)
+    found.commands.retain(|words| !found.functions.contains(&words[0]));
+    Some(found.commands)
 }
 
 #[derive(Default)]
-struct Found(Vec<Vec<String>>);
+struct Found {
+    commands: Vec<Vec<String>>,
+    functions: Vec<String>,
+}
 
 impl Found {
     fn list(&mut self, commands: &[TopLevelCommand<String>]) {
@@ -89,7 +101,10 @@ impl Found {
         match command {
             PipeableCommand::Simple(simple) => self.simple(simple),
             PipeableCommand::Compound(compound) => self.compound(compound),
-            PipeableCommand::FunctionDef(_, body) => self.compound(body),
+            PipeableCommand::FunctionDef(name, body) => {
+                self.functions.push(name.clone());
+                self.compound(body);
+            }
         }
     }
 
@@ -108,7 +123,7 @@ impl Found {
             }
         }
         let plain: Vec<String> = words.into_iter().map_while(|word| word).collect();
-        self.0.extend(Some(plain).filter(|words| !words.is_empty()));
+        self.commands.extend(Some(plain).filter(|words| !words.is_empty()));
     }
 
     fn compound(&mut self, command: &DefaultCompoundCommand) {

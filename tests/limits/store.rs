@@ -29,12 +29,12 @@ fn one_request_may_take_half_of_the_store() {
 fn a_computed_path_may_be_two_thousand_files_or_32_mebibytes() {
     const COMMAND: &str = r#": >"notes/new$SUFFIX""#;
     let sandbox = Sandbox::with_policy("extends = 'standard'\n[[allow]]\nall = true");
-    (0..2000).for_each(|number| drop(sandbox.write(format!("notes/{number}"), "")));
+    (0..2000).for_each(|number| drop(sandbox.write(format!("notes/new{number}"), "")));
     sandbox.run(&["-c", COMMAND]).exits(0);
     assert_refused(&sandbox, COMMAND, "past vetsh's limit of 2000 files");
 
     fs::remove_dir_all(sandbox.project.join("notes")).unwrap();
-    fs::File::create(sandbox.write("notes/large", "")).unwrap().set_len((32 << 20) + 1).unwrap();
+    fs::File::create(sandbox.write("notes/new-and-large", "")).unwrap().set_len((32 << 20) + 1).unwrap();
     assert_refused(&sandbox, COMMAND, "past vetsh's limit of 33554432 bytes");
 }
 

@@ -13,8 +13,23 @@ use crate::common::{Run, Sandbox, eventually};
 use crate::server::Server;
 
 const ROUTES: &[&str] = &[
-    "queue", "answer", "outcome", "browsers", "unpair", "grants", "revoke", "history", "tools", "policy", "change",
+    "queue",
+    "answer",
+    "outcome",
+    "browsers",
+    "unpair",
+    "grants",
+    "revoke",
+    "history",
+    "tools",
+    "policy",
+    "change",
     "check",
+    "logged-request",
+    "report",
+    "undo",
+    "forecast",
+    "search",
 ];
 
 #[test]
@@ -39,7 +54,7 @@ fn without_the_secret_nothing_is_read_or_changed() {
 fn another_host_or_origin_is_refused_even_with_the_secret() {
     let server = Server::start();
     let (host, secret) = (server.host(), server.authorization());
-    let status = |headers: &[&str]| server.send("POST /api/grants", &[headers, &[&secret]].concat(), "").status;
+    let status = |headers: &[&str]| server.send("POST /api/grants", &[headers, &[&secret]].concat(), "{}").status;
     assert_eq!(status(&[&host, &format!("Origin: http://{}", server.address)]), 200);
     assert_eq!(status(&[&host.replace("127.0.0.1", "localhost")]), 200);
     for headers in [
@@ -63,7 +78,7 @@ fn the_public_address_is_the_links_and_is_let_in() {
     assert!(server.link.starts_with("https://desk.example/#"));
     for host in ["Host: desk.example", &server.host()] {
         let headers = [host, "Origin: https://desk.example", &server.authorization()];
-        assert_eq!(server.send("POST /api/grants", &headers, "").status, 200);
+        assert_eq!(server.send("POST /api/grants", &headers, "{}").status, 200);
     }
 }
 
@@ -115,7 +130,7 @@ fn the_secret_is_in_no_file_and_not_in_an_agents_output() {
     let waiting = server.ask("mark one");
     server.post("answer", &server.approval());
     assert!(!format!("{:?}", waiting.wait().exits(0)).contains(&server.secret));
-    server.post("change", &json!({"action": "activate", "policy": "restrictive"}));
+    server.post("change", &json!({"action": "activate", "policy": "restrictive", "cwd": "."}));
     assert!(server.sandbox.config().exists() && search(&server.sandbox.home, &server.secret) > 1);
 }
 

@@ -52,19 +52,19 @@ fn always_offers_widths_and_saves_the_rule_that_it_shows() {
         browser.resize(size);
         let elsewhere = server.sandbox.write("../other/.git/HEAD", "").parent().unwrap().with_file_name("");
         let check_elsewhere = |command| server.sandbox.vetsh(&["check", command]).current_dir(&elsewhere).ran();
-        let waiting = server.ask("mark deploy staging");
+        let waiting = server.ask("mark sync staging");
         browser.click("Always allow…");
         browser.sees("#request footer", "a policy of your own that extends standard");
         browser.sees(".width:has(:checked)", "This command");
         browser.click("This subcommand");
         assert!(!browser.sees(".rules", "workspace").contains("staging"));
         browser.fits("always");
-        server.sandbox.run(&["check", "mark deploy live"]).exits(3);
+        server.sandbox.run(&["check", "mark sync live"]).exits(3);
         browser.click("Save and allow");
         waiting.wait().exits(0);
-        server.sandbox.run(&["check", "mark deploy live"]).exits(0);
+        server.sandbox.run(&["check", "mark sync live"]).exits(0);
         server.sandbox.run(&["check", "mark other"]).exits(3);
-        check_elsewhere("mark deploy live").exits(3);
+        check_elsewhere("mark sync live").exits(3);
 
         let waiting = server.ask("mark other");
         browser.click("Always allow…");

@@ -13,4 +13,5 @@ mod pairing;
 mod policies;
 mod questions;
 mod report;
+mod rules;
 mod server;

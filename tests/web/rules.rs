@@ -97,7 +97,8 @@ fn an_ask_rule_that_is_outranked_leads_to_the_rule_in_its_way() {
 fn disabling_an_inherited_twin_leaves_the_own_rule_and_removing_that_keeps_the_focus() {
     const FROB: &str = "[[allow]]\nid = 'frob'\ntool = 'Frob'\ncontains = 'a'\n";
     let sandbox = || {
-        let sandbox = Sandbox::with_policy(&format!("extends = 'base'\n{FROB}[[ask]]\nid = 'last'\ntool = 'Solo'\nall = true"));
+        let sandbox =
+            Sandbox::with_policy(&format!("extends = 'base'\n{FROB}[[ask]]\nid = 'last'\ntool = 'Solo'\nall = true"));
         sandbox.policy("base", FROB);
         sandbox
     };
@@ -154,7 +155,8 @@ fn switches_tell_the_truth() {
         let sandbox = Sandbox::with_policy("[[allow]]\nid = 'whole'\nserver = 'db'\nall = true");
         sandbox.write(".vetsh.toml", "[[deny]]\nid = 'no-search'\ntool = 'WebSearch'\nall = true");
         for tool in ["WebFetch", "mcp__db__drop"] {
-            let call = json!({"hook_event_name": "PreToolUse", "cwd": sandbox.project, "tool_name": tool, "tool_input": {}});
+            let call =
+                json!({"hook_event_name": "PreToolUse", "cwd": sandbox.project, "tool_name": tool, "tool_input": {}});
             sandbox.vetsh(&["hook", "claude"]).ran_with_input(call.to_string());
         }
         sandbox
@@ -178,14 +180,17 @@ fn switches_tell_the_truth() {
         browser.sees("#toast", "To leave this one out");
         browser.click("Deny all: MCP server db, drop");
         browser.sees("#toast", "Added");
-        assert!(!is_on(browser, "Allow all: MCP server db, drop") && is_on(browser, "Allow all: MCP server db, Every tool"));
+        assert!(
+            !is_on(browser, "Allow all: MCP server db, drop") && is_on(browser, "Allow all: MCP server db, Every tool")
+        );
         assert!(file(server, "test").contains("[[deny]]"));
         browser.fits("switches");
 
         browser.click("Add pattern: MCP server db, drop");
         let suggested = "[...document.querySelectorAll('dialog datalist option')].map(one => one.value).join()";
         assert_eq!(browser.evaluate(suggested), "db,drop");
-        let overflows = "[...document.querySelectorAll('dialog, dialog .field')].some(one => one.scrollWidth > one.clientWidth)";
+        let overflows =
+            "[...document.querySelectorAll('dialog, dialog .field')].some(one => one.scrollWidth > one.clientWidth)";
         assert_eq!(browser.evaluate(overflows), false);
         browser.fits("server-rule");
     });

@@ -36,7 +36,7 @@ impl Server {
         let mut process = sandbox.vetsh(&["watch", "--web", "--listen", address]).start();
         let mut lines = BufReader::new(process.child().stdout.as_mut().unwrap()).lines().map(Result::unwrap);
         let (link, note) = (lines.next().unwrap(), lines.next().unwrap());
-        let port = [&link, &note].into_iter().find_map(|text| text.split_once("127.0.0.1:")).unwrap().1;
+        let port = [&note, &link].into_iter().find_map(|text| text.split_once("127.0.0.1:")).unwrap().1;
         let address = format!("127.0.0.1:{}", port.split(['/', '.']).next().unwrap());
         Self { secret: link.split_once('#').unwrap().1.into(), process, sandbox, link, address }
     }

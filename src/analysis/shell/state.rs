@@ -117,12 +117,12 @@ impl State {
         }
     }
 
-    /// Forgets what a sourced file may have changed, or a new shell may not inherit. Only `HOME` and `TMPDIR` stay known.
+    /// Forgets what a sourced file may have changed, or a new shell may not inherit. What every shell starts with stays known.
     pub fn forget(&mut self) {
         self.defined_functions = Rc::default();
         self.directory_stack = self.directory_stack.iter().take(2).map(Word::obscured).collect();
         for (name, value) in Rc::make_mut(&mut self.variables) {
-            if !["HOME", "TMPDIR"].contains(&&**name) {
+            if !["HOME", "TMPDIR", "USER"].contains(&&**name) {
                 *value = unknown_list(value.iter()).into_iter().take(value.len().max(1)).collect();
             }
         }

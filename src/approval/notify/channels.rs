@@ -89,7 +89,7 @@ fn hand_over(program: &str, arguments: &[String], message: &Message) -> Result<(
 /// Runs a program for a limited time, and gives the start of what it printed.
 fn run(command: &mut Command, input: &str) -> Result<String> {
     // Unlike a pipe, a file never makes either side wait.
-    let mut output = tempfile::tempfile_in(folders::state()?)?;
+    let mut output = tempfile::tempfile()?;
     command.process_group(0).stdin(Stdio::piped()).stdout(output.try_clone()?).stderr(output.try_clone()?);
     let mut child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
     if let Some(mut stdin) = child.stdin.take() {
