@@ -46,7 +46,7 @@ fn a_built_in_rule_is_softened_disabled_and_restored_and_stays_in_view() {
         .prints("run unasked, by the default");
     sandbox.run(&["check", "git push --force"]).exits(0);
     rule(&sandbox, "list").prints("off    git.push-force").prints("disabled");
-    assert!(!ids(&sandbox, "git.push-force").contains(&"git.push-force".into()));
+    assert!(ids(&sandbox, "git.push-force").is_empty());
     assert_eq!(ids(&sandbox, "--changed"), ["git.push-force"]);
     rule(&sandbox, "soften git.push-force").exits(0);
     sandbox.run(&["check", "git push --force"]).exits(3);

@@ -12,6 +12,7 @@ use super::{Question, Resolution};
 use crate::audit::{DecidedBy, Outcome};
 use crate::base::folders;
 use crate::base::hash::sha256;
+use crate::base::staged::{PRIVATE, StagedFile};
 use crate::call::{Call, Evaluation};
 
 /// In the state folder, this file says that every denial has been filed under its [`key`].
@@ -93,7 +94,7 @@ impl<'a> Denials<'a> {
             }
         }
         if stuck.is_empty() {
-            let _ = folders::state().map(|state| fs::write(state.join(FILED_MARK), ""));
+            let _ = folders::state().and_then(|state| StagedFile::new(&state.join(FILED_MARK), b"", PRIVATE)?.commit());
         }
         let own = stuck.into_iter().find(|(key, denial)| self.keys().contains(key) && denial.is_in_time());
         own.map(|(_, denial)| denial.into()).or_else(|| self.look_up())

@@ -11,7 +11,13 @@ use crate::policy::{Policy, Rule};
 /// Whether a rule of `policy` is among those that `text` asks for.
 pub fn test<'a>(policy: &'a Policy, text: &str) -> impl Fn(&Rule, &RuleRow) -> bool + use<'a> {
     let (wanted, request, site) = (text.trim().to_lowercase(), Request::shell(text), Site::imaginary());
+    let whole_id =
+        policy.every_rule().iter().any(|(own, _)| own.rule.id() == text.trim()).then(|| text.trim().to_owned());
     move |rule, row| {
+        // `git.push-force` names one rule, although other ids start with it.
+        if let Some(id) = whole_id.as_ref().filter(|id| id.contains(['.', '-'])) {
+            return row.id == *id;
+        }
         let description = description(row);
         description.contains(&wanted)
             || has_words(&description, &wanted)

@@ -215,7 +215,7 @@ fn large_text_breaks_no_label() {
     let Some((server, browser)) = open(Sandbox::with_mark()) else { return };
     let _waiting = server.ask("mark https://example.com >../out.txt");
     browser.control("Allow once");
-    browser.evaluate("document.documentElement.style.fontSize = '200%'");
+    browser.command("Page.setFontSizes", &json!({"fontSizes": {"standard": 32, "fixed": 26}}));
     for size in WIDTHS {
         browser.resize(size);
         browser.fits("large-text");

@@ -30,7 +30,7 @@ function blockOf({ title, note, lines }) {
  */
 function titleOf(title) {
   const [, tool, folders, file] = title.match(/^(\S+ )(.*\/)(.+)$/s) ?? [title, title];
-  return make("span", "mono title", tool, make("span", "folders", folders), file);
+  return make("span", "mono title", tool, make("span", "folders", folders), make("span", "file", file));
 }
 
 /**
