@@ -5,6 +5,7 @@ mod common;
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use common::confining::can_seal;
 use common::{Ran, Run, Sandbox};
 
 const NO_A: &str = "[[deny]]\nid = 'no-a'\nexact = 'mark a'\n";
@@ -230,6 +231,29 @@ fn a_merge_conflict_keeps_the_rules_of_both_sides_and_can_be_left() {
         sandbox.run(&["-c", "git rebase --abort"]).exits(0);
         assert_eq!(sandbox.run(&["check", "mark c"]).exits(0).stderr, "");
     }
+}
+
+#[test]
+fn git_may_change_an_extended_file_and_other_code_may_not() {
+    let sandbox = repository();
+    sandbox.write("policy/team.toml", NO_A);
+    commit(&sandbox, "extends = 'policy/team.toml'");
+    git(&sandbox, "checkout -q -b topic").exits(0);
+    sandbox.write("policy/team.toml", format!("{NO_A}{NO_C}"));
+    git(&sandbox, "commit -q -a -m topic").exits(0);
+    git(&sandbox, "checkout -q -b rival main").exits(0);
+    sandbox.write("policy/team.toml", format!("{NO_A}{NO_B}"));
+    git(&sandbox, "commit -q -a -m rival").exits(0);
+
+    sandbox.run(&["-c", "git rebase topic"]).exits(1).prints("CONFLICT");
+    assert_eq!(sandbox.run(&["-c", "git rebase --abort"]).exits(0).stderr, "");
+    git(&sandbox, "checkout -q main").exits(0);
+    sandbox.run(&["-c", "git merge topic"]).exits(0);
+    if can_seal() {
+        sandbox.stub("wipe", ": >policy/team.toml");
+        sandbox.run(&["-c", "wipe"]).complains("guard.workspace-extends");
+    }
+    assert_eq!(sandbox.read("policy/team.toml"), format!("{NO_A}{NO_C}"));
 }
 
 #[test]

@@ -35,7 +35,8 @@ impl<'a> MatchContext<'a> {
                 Some(RecipeScope::Handover | RecipeScope::Local) => false,
             };
             let Some(decision) = candidate.rule_set.effect_of(rule).filter(|_| applies) else { continue };
-            let is_built_in = matches!(candidate.rule_set.rules, Rules::Packs(_));
+            let is_built_in =
+                matches!(candidate.rule_set.rules, Rules::Packs(_)) || candidate.rule_set.layer == Layer::Guard;
             let objection =
                 Objection { rule, decision, is_built_in, is_managed: candidate.rule_set.layer == Layer::Managed };
             match decision {
