@@ -49,6 +49,45 @@ fn a_denial_beats_the_rule_that_always_saves_later() {
 }
 
 #[test]
+fn no_allow_rule_lets_the_denied_command_through_inside_another() {
+    let sandbox = Sandbox::with_mark();
+    let refusal = attempt(&sandbox, None, "mark migrate live");
+    sandbox.run(&["deny", refusal.request_id(), "-m", "Not today."]).exits(0);
+    sandbox.answer_pending(&attempt(&sandbox, Some("one"), "mark a && mark b"), "n");
+    sandbox.answer_pending(&attempt(&sandbox, Some("one"), "LD_PRELOAD= ls"), "n");
+    allow_mark(&sandbox);
+    sandbox.write("job.sh", "mark migrate live");
+    sandbox.write("other/file", "");
+    for respelled in [
+        "mark  migrate 'live'\n",
+        "mark migrate live 2>&1 | tail -5",
+        "cd $PWD && timeout 60 mark migrate live",
+        "bash job.sh",
+    ] {
+        attempt(&sandbox, Some("two"), respelled).exits(126).complains("Not today.");
+    }
+    sandbox.run(&["check", "true; mark migrate live"]).complains("stands denied");
+    attempt(&sandbox, Some("one"), "mark b; mark a").exits(126);
+    assert!(sandbox.marks().is_empty());
+
+    attempt(&sandbox, Some("two"), "mark b; mark a").exits(0);
+    for other in ["mark a", "ls", "mark migrate test", "cd other && mark migrate live"] {
+        attempt(&sandbox, Some("one"), other).exits(0);
+    }
+    sandbox.run(&["grants", "lift", refusal.request_id()]).exits(0);
+    attempt(&sandbox, None, "mark migrate live | cat").exits(0);
+}
+
+#[test]
+fn always_answers_the_other_pending_requests_that_its_rule_allows() {
+    let sandbox = Sandbox::with_mark();
+    let [first, ..] = ["mark sync a", "mark sync b", "mark other"].map(|command| attempt(&sandbox, None, command));
+    sandbox.answer_pending(&first, "a\n2\ny");
+    let left = sandbox.run(&["pending", "--json"]).json_lines();
+    assert_eq!(Vec::from_iter(left.iter().map(|question| &question["arguments"]["command"])), ["mark other"]);
+}
+
+#[test]
 fn a_pending_request_can_be_denied_after_a_rule_has_allowed_it() {
     let sandbox = Sandbox::with_mark();
     sandbox.settings("approver = 'none'");

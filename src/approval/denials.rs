@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::grants::{GRANTS, Grant};
-use super::{Question, Resolution};
+use super::{Question, Resolution, denied_parts};
 use crate::audit::{DecidedBy, Outcome};
 use crate::base::folders;
 use crate::base::hash::sha256;
@@ -19,7 +19,7 @@ use crate::call::{Call, Evaluation};
 const FILED_MARK: &str = "denials-filed";
 
 /// Whom a denial binds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Audience<'a> {
     Everyone,
     /// One session, or the callers that name none.
@@ -38,7 +38,11 @@ pub fn standing_denial(call: &Call, evaluation: &Evaluation) -> Option<Resolutio
     let session = call.caller.session.as_deref();
     let denials = Denials { fingerprint: &evaluation.fingerprint, cwd: &call.site.cwd, session };
     let is_filed = folders::state().is_ok_and(|state| state.join(FILED_MARK).exists());
-    if is_filed { denials.look_up() } else { denials.search() }
+    let binds = |denial: &Grant| {
+        denial.is_in_time() && [Audience::Everyone, Audience::Session(session)].contains(&denial.audience())
+    };
+    let of_parts = || denied_parts::denials_within(&evaluation.analysis).into_iter().find(binds).map(Resolution::from);
+    if is_filed { denials.look_up() } else { denials.search() }.or_else(of_parts)
 }
 
 /// Fails if the request stands denied.

@@ -11,7 +11,7 @@ use super::denials::{self, Audience};
 use super::grounds::Grounds;
 use super::question::completed;
 use super::store::{Store, Version};
-use super::{Answer, Question};
+use super::{Answer, Question, denied_parts};
 use crate::audit::{self, Event, GrantChange, GrantScope, Outcome};
 use crate::base::hash::sha256;
 use crate::model::decision::Decision;
@@ -138,8 +138,14 @@ pub(super) fn store(question: &Question, answer: &Answer, grounds: Grounds, sett
         grounds: answer.is_approval().then_some(grounds),
     };
     let staged = GRANTS.stage(&key, &grant)?;
+    // Under the lock, no other process takes the parts of a denial that is yet to be committed for stale ones.
+    let lock = GRANTS.lock();
+    if grant.outcome == Outcome::Deny {
+        denied_parts::file(&question.part_hashes, &key)?;
+    }
     let record = audit::append_held(&settings.log, &[Event::GrantCreate(grant.change())])?;
     staged.commit().inspect_err(|_| record.withdraw())?;
+    drop(lock);
     if grant.outcome == Outcome::Deny {
         // The end of the denial must not bring an older approval back.
         let is_overruled = |other: &Grant| {

@@ -6,6 +6,7 @@ mod approver;
 mod ask;
 mod binding;
 mod denials;
+mod denied_parts;
 mod git_effects;
 pub mod grants;
 mod grounds;

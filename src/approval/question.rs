@@ -13,7 +13,7 @@ use super::binding::Binding;
 use super::git_effects::{self, Push};
 use super::grounds::Setting;
 use super::store::Version;
-use super::{Always, hosts};
+use super::{Always, denied_parts, hosts};
 use crate::audit::{Masker, Mode, PartSummary};
 use crate::base::display::shortened;
 use crate::base::hash::sha256;
@@ -74,6 +74,9 @@ pub struct Question {
     pub(super) binding: String,
     #[serde(default)]
     pub(super) setting: Setting,
+    /// See [`denied_parts::asked_in`].
+    #[serde(default)]
+    pub(super) part_hashes: BTreeSet<String>,
 }
 
 /// A stretch of the request's text.
@@ -130,6 +133,7 @@ impl Question {
             deadline: asked.checked_add(wait).unwrap_or(asked),
             binding: binding.digest(),
             setting: Setting::of(&binding),
+            part_hashes: denied_parts::asked_in(verdict),
         };
         question.id = sha256(json!([question.subject(), question.session]).to_string());
         question.id.truncate(ID_LENGTH);

@@ -32,6 +32,7 @@ pub(super) fn settle_live(
         Answer::Always(pick) => {
             let notices = Always::save(question, *pick)?;
             deliver();
+            drop_allowed(settings);
             format!("Saved in the policy. {notices}")
         }
         Answer::Session | Answer::Deny { .. } | Answer::Never { .. } => {
@@ -57,6 +58,7 @@ pub fn settle_pending(question: &Question, answer: &Answer, settings: &Settings)
     if let Answer::Always(pick) = answer {
         let notices = Always::save(question, *pick)?;
         pending::remove(&question.id)?;
+        drop_allowed(settings);
         return Ok(format!("{receipt} {notices}"));
     }
     let claim = Claim::of(&question.id)?.context(GONE)?;
@@ -74,6 +76,22 @@ pub fn settle_pending(question: &Question, answer: &Answer, settings: &Settings)
         return Ok(receipt);
     }
     Ok(format!("{receipt} The policy has changed since, so it is judged anew, and asks again if a new rule objects."))
+}
+
+/// A rule from "always" answers the other pending requests that it allows, too.
+fn drop_allowed(settings: &Settings) {
+    for question in pending::list(settings).unwrap_or_default() {
+        let asked = Grounds::of(&question);
+        let changed = asked.policy_now().filter(|(now, _)| now.revision() != asked.policy_revision);
+        // Only a real call finds out what cannot be saved, and the stored request may be masked.
+        let is_whole =
+            question.undo.unsaved.listed().is_none() && question.request.fingerprint() == question.fingerprint;
+        if is_whole
+            && changed.is_some_and(|(now, site)| now.judge(&question.request, &site).decision() == Decision::Allow)
+        {
+            let _ = pending::remove(&question.id);
+        }
+    }
 }
 
 /// The grounds of an approval that is given now, for a question that was asked some time ago.

@@ -76,7 +76,7 @@ pub(super) fn refused(calls: &[&LoggedCall]) -> Vec<Group> {
             (Some(Outcome::Deny), _) => ("denied by you".into(), None, call.later_message.clone()),
             (Some(_), _) => ("refused, and approved by you later".into(), None, None),
             (None, DecidedBy::FailClosed) if call.standing() == Standing::Asked => {
-                ("not answered".into(), None, decision.reason.clone())
+                ("not answered in time".into(), None, decision.reason.clone())
             }
             (None, DecidedBy::FailClosed) => ("could not be judged".into(), None, decision.reason.clone()),
             (None, source) => {
