@@ -4,15 +4,13 @@
 
 mod common;
 
-use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 
-use common::{install, median, vetsh_in};
+use common::{command, install, medians_in_turn, time, vetsh_in};
 
 const ROUNDS: usize = 500;
 const ENTRIES_IN_HOME: usize = 150;
@@ -41,7 +39,12 @@ fn main() -> Result<()> {
         ("bubblewrap starts bash", command("bwrap", &bubblewrap, home)),
     ];
     cases.retain_mut(|(name, command)| time(command).inspect_err(|_| println!("  {name}: cannot run here")).is_ok());
-    compare(&mut cases)?;
+    let (names, mut commands): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+    let medians = medians_in_turn(&mut commands, ROUNDS)?;
+    let baseline = medians.first().copied().unwrap_or_default();
+    for (name, time) in names.iter().zip(medians) {
+        println!("  {name:30} {:5} µs  {:.2}×", time.as_micros(), time.div_duration_f64(baseline));
+    }
     supervisor_memory(home)
 }
 
@@ -74,22 +77,6 @@ fn prepare(home: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Taking turns spreads any other load on the machine evenly.
-fn compare(cases: &mut [(&str, Command)]) -> Result<()> {
-    let mut times = vec![Vec::new(); cases.len()];
-    for _ in 0..ROUNDS {
-        for ((_, command), times) in cases.iter_mut().zip(&mut times) {
-            times.push(time(command)?);
-        }
-    }
-    let medians: Vec<Duration> = times.iter_mut().map(|times| median(times)).collect();
-    let baseline = medians.first().copied().unwrap_or_default();
-    for ((name, _), time) in cases.iter().zip(medians) {
-        println!("  {name:30} {:5} µs  {:.2}×", time.as_micros(), time.div_duration_f64(baseline));
-    }
-    Ok(())
-}
-
 /// Each call makes a file of a new name, which the supervisor has to remember. Bash's parent is the supervisor.
 fn supervisor_memory(home: &Path) -> Result<()> {
     let script = format!(
@@ -101,19 +88,4 @@ fn supervisor_memory(home: &Path) -> Result<()> {
     let kibibytes: f64 = String::from_utf8(output.stdout)?.split_whitespace().nth(1).context("no figure")?.parse()?;
     println!("The supervisor's peak memory after {INTERCEPTED_CALLS} calls: {:.1} MB", kibibytes * 1024.0 / 1e6);
     Ok(())
-}
-
-fn command(program: impl AsRef<OsStr>, arguments: &[&str], home: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(home.join("project")).stdin(Stdio::null()).stdout(Stdio::null());
-    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin").env("LANG", "C.UTF-8");
-    command
-}
-
-fn time(command: &mut Command) -> Result<Duration> {
-    let start = Instant::now();
-    let status = command.status()?;
-    let elapsed = start.elapsed();
-    ensure!(status.success(), "{command:?} failed");
-    Ok(elapsed)
 }

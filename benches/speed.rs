@@ -6,10 +6,10 @@ mod common;
 
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use nix::sys::resource::{UsageWho, getrusage};
 use serde_json::json;
 
@@ -91,20 +91,13 @@ fn prepare(home: &Path) -> Result<()> {
 }
 
 fn command(program: &Path, arguments: &[&str], home: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.args(arguments).current_dir(home.join("project")).stdout(Stdio::null());
-    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin").env("LANG", "C.UTF-8");
+    let mut command = common::command(program, arguments, home);
     command.env("SHELL", "/bin/bash").env("CLAUDE_PROJECT_DIR", home.join("project"));
     command
 }
 
 fn time(command: &mut Command, input: Option<&Path>) -> Result<Duration> {
-    command.stdin(File::open(input.unwrap_or(Path::new("/dev/null")))?);
-    let start = Instant::now();
-    let status = command.status()?;
-    let elapsed = start.elapsed();
-    ensure!(status.success(), "{command:?} failed");
-    Ok(elapsed)
+    common::time(command.stdin(File::open(input.unwrap_or(Path::new("/dev/null")))?))
 }
 
 fn batch(file: &Path, home: &Path, baseline: Duration) -> Result<()> {

@@ -125,7 +125,7 @@ impl Evaluation {
         if verdict.decision() != Decision::Allow
             && let Some(notice) = policy.workspace.notice_for_prompts()
         {
-            add_to_reason(&mut verdict, &notice);
+            add_to_reason(&mut verdict, &format!("(Also: {notice})"));
         }
         Ok(Self { fingerprint: call.request.fingerprint(), policy, analysis, verdict })
     }

@@ -29,7 +29,7 @@ pub fn median(times: &mut [Duration]) -> Duration {
 pub fn command(program: impl AsRef<Path>, arguments: &[&str], home: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
     command.args(arguments).current_dir(home.join("project")).stdin(Stdio::null()).stdout(Stdio::null());
-    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin");
+    command.env_clear().env("HOME", home).env("PATH", "/usr/local/bin:/usr/bin:/bin").env("LANG", "C.UTF-8");
     command
 }
 

@@ -126,10 +126,10 @@ impl Push<'_> {
         self.branches.sources.insert(current.clone(), current.clone());
         // Git refuses this if the names differ, and advises `HEAD:upstream`. The rule's reason is the better advice.
         let is_own_remote = self.value(&format!("branch.{current}.remote")) == Some(remote);
-        if let Some(upstream) = upstream.filter(|_| mode == "simple" && is_own_remote) {
-            if upstream.strip_prefix("refs/heads/") != Some(current) {
-                self.send(current, &upstream);
-            }
+        if let Some(upstream) = upstream.filter(|_| mode == "simple" && is_own_remote)
+            && upstream.strip_prefix("refs/heads/") != Some(current)
+        {
+            self.send(current, &upstream);
         }
         Some(())
     }

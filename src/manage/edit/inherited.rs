@@ -160,7 +160,9 @@ fn why_not_inherited(draft: &Draft, id: &str, site: &Site) -> String {
         Layer::OwnFile | Layer::Inherited => format!("{id} is not inherited, but a rule of `{name}` itself; remove it"),
         Layer::KeptWorkspace => format!("{id} is kept from an earlier .vetsh.toml, until `vetsh policy accept`"),
         Layer::UntrustedWorkspace | Layer::TrustedWorkspace | Layer::Managed => {
-            format!("{id} stands in {file}, not in `{name}`; give that file as `--policy`")
+            format!(
+                "{id} stands in {file}, not in `{name}`, and can only be changed there, as by `vetsh rule remove --policy` with that file"
+            )
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Descriptions of programs, tools and the environment. `docs/rule-reference.md` explains each key.
+//! Descriptions of programs, tools and the environment. `docs/descriptions.md` explains each key.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The `tasks` key of a description: how a runner's words choose recipes. `docs/recipes.md` explains each key.
+//! The `tasks` key of a description: how a runner's words choose recipes. `docs/descriptions.md` explains each key.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! How a program goes through folders and searches files. `docs/reach.md` explains each key.
+//! How a program goes through folders and searches files. `docs/descriptions.md` explains each key.
 
 use std::collections::BTreeMap;
 

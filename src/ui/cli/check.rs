@@ -1,17 +1,17 @@
 //! `vetsh check`: the verdict on a command, part by part. It never runs anything.
 
-use std::borrow::Cow;
-use std::io::{self, BufRead, BufWriter, Write};
-use std::path::{Path, PathBuf};
+mod batch;
+mod json;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use anyhow::Result;
 
 use super::output::DIM;
 use super::profile::ProfileReport;
-use crate::approval::Always;
+use crate::approval::{Always, NextStep, standing_denial};
 use crate::audit::{Masker, Mode};
 use crate::base::display::{escaped, json_line, one_line, shortened};
 use crate::call::{Call, Caller, Evaluation};
@@ -27,6 +27,8 @@ use crate::redaction::redact;
 use crate::settings::Settings;
 use crate::ui::style_of;
 use crate::ui::watch::picker::Picker;
+use batch::Batch;
+use json::Report;
 
 /// A longer part is cut in the table; `--json` has all of it.
 const WIDEST_PART: usize = 72;
@@ -63,52 +65,6 @@ pub struct Check {
     command: Option<String>,
 }
 
-/// A line of `--batch` input.
-#[derive(Deserialize)]
-struct Line {
-    command: Option<String>,
-    /// A program and its arguments, as they would be started without a shell.
-    argv: Option<Vec<String>>,
-    tool: Option<String>,
-    server: Option<String>,
-    arguments: Option<Value>,
-    cwd: Option<PathBuf>,
-}
-
-#[derive(Serialize)]
-pub struct Report<'a> {
-    decision: Decision,
-    rule: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<Cow<'a, str>>,
-    fingerprint: String,
-    confinement: Level,
-    /// Only with `--profile`, and null for a command that runs unconfined.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    profile: Option<Option<ProfileReport>>,
-    /// Only with `--always`, for a request that asks.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    always: Option<Always>,
-    parts: Vec<PartReport<'a>>,
-}
-
-#[derive(Serialize)]
-struct PartReport<'a> {
-    kind: &'static str,
-    text: String,
-    resolved: String,
-    /// The program and each argument of a `run` part, unless a secret is among them.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    words: Option<Vec<String>>,
-    span: [usize; 2],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    recipe: Option<Value>,
-    decision: Decision,
-    rule: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<Cow<'a, str>>,
-}
-
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let settings = Settings::load()?;
@@ -117,7 +73,10 @@ impl Check {
         site.dialect = self.shell;
         site.confinability = confinement::in_wrapper(&settings);
         let policy = Policy::load(&name, &site)?;
-        let Some(command) = self.command else { return batch(&name, self.always, (self.cwd, site, policy)) };
+        let Some(command) = self.command else {
+            let (default_cwd, cwd) = (self.cwd.clone(), self.cwd);
+            return Batch { policy_name: name, with_always: self.always, default_cwd, cwd, site, policy }.run();
+        };
         let request = Request::shell(&command);
         let analysis = policy.analyse(&request, &site);
         let verdict = policy.judge_analysis(&analysis, &request, &site, JudgingMode::Direct);
@@ -132,11 +91,8 @@ impl Check {
             .then(|| offered(Judged { policy, request: &call.request, site: &call.site, verdict }))
             .flatten();
         if self.json {
-            let report = Report {
-                profile: self.profile.then_some(profile),
-                always,
-                ..Report::new(&call.request, verdict, level)
-            };
+            let mut report = Report::new(&call.request, verdict, level);
+            (report.profile, report.always) = (self.profile.then_some(profile), always);
             writeln!(io::stdout(), "{}", json_line(&report)?)?;
         } else {
             explain(verdict, &Masker::of(&call.request), &mut anstream::stdout())?;
@@ -148,6 +104,12 @@ impl Check {
                 profile.print(&mut io::stdout())?;
             }
             policy.workspace.notice().inspect(|notice| eprintln!("vetsh: {notice}"));
+            if let Some(NextStep::Lift(id, _)) = standing_denial(&call, &evaluation).map(|denial| denial.next_step) {
+                eprintln!(
+                    "vetsh: whatever the policy says, this stands denied. `vetsh grants lift {}` lifts that",
+                    one_line(&id)
+                );
+            }
         }
         Ok(ExitCode::from(match verdict.decision() {
             Decision::Allow => 0,
@@ -155,75 +117,6 @@ impl Check {
             Decision::Deny => 4,
         }))
     }
-}
-
-/// A line that cannot be read is denied, so that answers stay in step with questions, and the run ends in failure.
-fn batch(policy_name: &str, with_always: bool, mut place: (PathBuf, Site, Policy)) -> Result<ExitCode> {
-    let default_cwd = place.0.clone();
-    let (mut input, mut output) = (io::BufReader::new(io::stdin()), BufWriter::new(io::stdout().lock()));
-    let (mut line, mut number, mut status) = (Vec::new(), 0, ExitCode::SUCCESS);
-    while input.read_until(b'\n', &mut line)? > 0 {
-        number += 1;
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        if !text.is_empty() {
-            if let Err(error) = answer(text, policy_name, with_always, &default_cwd, &mut place, &mut output) {
-                let reason = redact(&format!("line {number}: {error:#}")).into_owned();
-                eprintln!("vetsh: {}", one_line(&reason));
-                let refusal = json!({"decision": "deny", "rule": "bad-input", "reason": reason, "fingerprint": null, "parts": []});
-                output.write_all(json_line(&refusal)?.as_bytes())?;
-                status = ExitCode::FAILURE;
-            }
-            writeln!(output)?;
-        }
-        // A caller that waits for each answer gets it at once.
-        if input.buffer().is_empty() {
-            output.flush()?;
-        }
-        line.clear();
-    }
-    Ok(status)
-}
-
-fn answer(
-    line: &[u8],
-    name: &str,
-    with_always: bool,
-    default_cwd: &Path,
-    place: &mut (PathBuf, Site, Policy),
-    output: &mut impl Write,
-) -> Result<()> {
-    let line: Line = serde_json::from_slice(line).context("not a JSON request")?;
-    let argv: Option<Vec<&str>> = line.argv.as_ref().map(|argv| argv.iter().map(String::as_str).collect());
-    let request = match (line.tool, line.command) {
-        (None, None) if let Some(argv @ [_, ..]) = argv.as_deref() => Request::shell(&Request::quoted(argv)),
-        _ if argv.is_some() => bail!("`argv` must name a program, and cannot go with `command` or `tool`"),
-        (Some(tool), None) => {
-            Request { tool, server: line.server, arguments: line.arguments.unwrap_or_else(|| json!({})) }
-        }
-        (None, Some(command)) if line.server.is_none() => Request::shell(&command),
-        (Some(tool), Some(command)) => Request {
-            tool,
-            server: line.server,
-            arguments: line.arguments.unwrap_or_else(|| json!({"command": command})),
-        },
-        (None, _) => bail!("expected `command`, `argv`, or `tool` and `arguments`"),
-    };
-    let cwd = line.cwd.as_deref().unwrap_or(default_cwd);
-    if cwd != place.0 {
-        let mut site = Site::at(cwd)?;
-        site.confinability = place.1.confinability;
-        site.dialect = place.1.dialect;
-        *place = (cwd.into(), site.clone(), Policy::load(name, &site)?);
-    }
-    let (_, site, policy) = &*place;
-    let analysis = match &argv {
-        Some(argv) => policy.analyse_argv(argv, site),
-        None => policy.analyse(&request, site),
-    };
-    let verdict = policy.judge_analysis(&analysis, &request, site, JudgingMode::Direct);
-    let level = policy.level(&analysis, &verdict, site);
-    let always = with_always.then(|| offered(Judged { policy, request: &request, site, verdict: &verdict })).flatten();
-    Ok(output.write_all(json_line(&Report { always, ..Report::new(&request, &verdict, level) })?.as_bytes())?)
 }
 
 fn offered(judged: Judged) -> Option<Always> {
@@ -239,48 +132,6 @@ fn print_offers(always: &Always, output: &mut impl Write) -> io::Result<()> {
         write!(output, "\n# {}. {}\n{}", offer.label, one_line(&offer.covers), escaped(&offer.rules))?;
     }
     Ok(())
-}
-
-impl<'a> Report<'a> {
-    pub fn new(request: &Request, verdict: &'a Verdict, confinement: Level) -> Self {
-        let masker = Masker::of(request);
-        let part = |JudgedPart { part, ruling }: &'a JudgedPart| {
-            let masked = masker.masked(part);
-            PartReport {
-                kind: part.kind(),
-                text: redact(&part.typed).into(),
-                words: words_of(part).filter(|_| masked.is_none()),
-                resolved: resolved(part, masked),
-                span: [part.span.start, part.span.end],
-                recipe: part.recipe.as_ref().map(|line| {
-                    json!({"task": redact(&line.task), "file": redact(&line.file), "line": line.line, "text": redact(&line.text)})
-                }),
-                decision: ruling.decision,
-                rule: &ruling.rule,
-                reason: ruling.reason.as_deref().map(redact),
-            }
-        };
-        Self {
-            decision: verdict.decision(),
-            rule: &verdict.ruling.rule,
-            reason: verdict.ruling.reason.as_deref().map(redact),
-            fingerprint: request.fingerprint(),
-            confinement,
-            profile: None,
-            always: None,
-            parts: verdict.parts.iter().map(part).collect(),
-        }
-    }
-}
-
-/// Without its quotes, a secret with a space in it would be masked only up to there.
-fn resolved(part: &Part, masked: Option<String>) -> String {
-    masked.unwrap_or_else(|| redact(&part.resolved()).into())
-}
-
-fn words_of(part: &Part) -> Option<Vec<String>> {
-    let Action::Run(invocation) = &part.action else { return None };
-    Some(invocation.words.iter().map(|text| text.shown()).collect())
 }
 
 fn explain(verdict: &Verdict, masker: &Masker, output: &mut impl Write) -> io::Result<()> {
@@ -308,6 +159,7 @@ fn explain(verdict: &Verdict, masker: &Masker, output: &mut impl Write) -> io::R
 fn label(part: &Part, masker: &Masker) -> String {
     let is_described = matches!(&part.action, Action::Run(invocation) if invocation.unsafe_assignment.is_none());
     let is_resolved = is_described || matches!(part.action, Action::File(_));
-    let text = one_line(&if is_resolved { resolved(part, masker.masked(part)) } else { redact(&part.typed).into() });
+    let resolved = || masker.masked(part).unwrap_or_else(|| redact(&part.resolved()).into());
+    let text = one_line(&if is_resolved { resolved() } else { redact(&part.typed).into() });
     shortened(&text, WIDEST_PART)
 }

@@ -66,7 +66,7 @@ impl Standing {
     /// While the files cannot be read, nobody can tell what they lack.
     pub fn what_is_kept(&self) -> Option<String> {
         let kept = self.kept_names().filter(|_| self.fault.is_none())?;
-        Some(format!("An earlier {WORKSPACE_FILE} had this, which stays in force: {kept}."))
+        Some(format!("What an earlier {WORKSPACE_FILE} had stays in force: {kept}."))
     }
 
     fn kept_names(&self) -> Option<String> {

@@ -41,13 +41,13 @@ function draw({ report, deleted, overwritten, home }) {
     section("stopped", "Stopped while running", report.stopped, (group) => groupRow(group, "deny")),
     section("deleted", "Deleted", deleted, undoRow),
     section("overwritten", "Overwritten", overwritten, undoRow),
-    report.totals.ran > 0 && ranSection(report),
+    report.totals.ran > 0 ? ranSection(report) : null,
   ];
   const delegated = `${counted(report.totals.delegated, "call")} went to the agent’s own prompt, whose answers vetsh does not hear.`;
   const note = report.totals.delegated > 0 && make("p", "muted small", delegated);
   const isEmpty = !note && !sections.some(Boolean);
-  const nothing = isEmpty && make("p", "panel padded muted", "Nothing has happened in this period.");
-  fill(find("report-body"), nothing || tiles(report), ...sections, note);
+  const top = isEmpty ? make("p", "panel padded muted", "Nothing has happened in this period.") : tiles(report);
+  fill(find("report-body"), top, ...sections, note);
 }
 
 /** @param {Report} report */
@@ -76,7 +76,7 @@ function tiles({ totals }) {
  * @param {(item: Item) => HTMLElement} rowOf
  */
 function section(name, title, items, rowOf) {
-  if (items.length === 0) return false;
+  if (items.length === 0) return null;
   const list = longList(name, "panel list", items, MOST_ROWS, rowOf);
   return make("section", { id: `report-${name}` }, make("h2", "", title), list);
 }
