@@ -93,7 +93,9 @@ pub fn needs(text: &str) {
     let verdict = policy.judge_analysis(&analysis, &request, &site, JudgingMode::Direct);
     let requested = &analysis.requested;
     let of_lines = || analysis.parts.iter().filter(|part| requested.covers(part));
-    assert!(of_lines().all(|part| part.typed.starts_with("# vetsh-needs: ")), "{analysis:?}");
+    // A doubt about the whole text, such as a NUL in it, may lie on such a line too.
+    let mut certain = of_lines().filter(|part| !matches!(part.action, Action::Unknown(_)));
+    assert!(certain.all(|part| part.typed.starts_with("# vetsh-needs: ")), "{analysis:?}");
     assert!(requested.lines.iter().all(|line| of_lines().any(|part| part.span == *line)), "{analysis:?}");
     for extra in &requested.extras {
         match extra {
