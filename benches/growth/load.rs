@@ -17,7 +17,9 @@ const BASH: &str = "/bin/bash";
 /// No verdict sees the code in `job`, so the supervisor has all the work.
 const POLICY: &str = "
 extends = 'standard'
-allow = [{ command = 'work', confine = 'work' }, { command = 'sealed', confine = 'sealed' }, { command = 'find' }]
+allow = [
+  { command = 'work', confine = 'work' }, { command = 'sealed', confine = 'sealed' }, { command = 'find' }, { delete = './data' },
+]
 ";
 
 pub fn confined(home: &Path) -> Result<()> {
