@@ -9,10 +9,10 @@ use conch_parser::parse::DefaultParser;
 use super::*;
 
 /// What bash reads in another way than POSIX, which is all that conch-parser knows.
-const BASH_ONLY: &str = r#"\$['"\[]|\[\[|\(\(|<<<|&>|\|&|[<>]\(|;&|=\(|\]=|\+=|\b(function|select|coproc|time)\b|(^|[^$])\{\S.*,|\{\w+\}[<>]|! !"#;
+const BASH_ONLY: &str = r#"\$['"\[]|\[\[|\(\(|<<<|&>|\|&|[<>]\(|;&|=\(|\]=|\+=|\b(function|select|coproc|time)\b|(^|[^$])\{(\S.*)?,|\{\w+\}[<>]|! !"#;
 /// What conch-parser reads in another way than every shell: it takes any white space for a blank, mishandles line
-/// continuations, ends a word at `#` or after a first `!`, and keeps the backslash of `\"` inside quoted backquotes.
-const MISREAD: &str = r#"[\s&&[^ \t\n]]|\\\n|\\\z|[^\s$;&|(]#|(^|[\s;&|(`])!\S|`.*\\""#;
+/// continuations, ends a word at `#` or after a first `!`, and mishandles backslashes inside backquotes.
+const MISREAD: &str = r#"[\s&&[^ \t\n]]|\\\n|\\\z|[^\s$;&|(]#|(^|[\s;&|(`])!\S|`.*\\"#;
 
 #[test]
 fn vetsh_lists_the_commands_that_conch_parser_finds_in_the_corpus() {
