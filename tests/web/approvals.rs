@@ -137,6 +137,8 @@ fn a_message_survives_a_retry_and_a_change_of_policy() {
         let before = asked();
         server.sandbox.run(&["rule", "add", "allow", "--starts-with", "unrelated"]).exits(0);
         until_asked_anew(before);
+        // The caller stores its question just after it has put it to the watcher.
+        eventually("the stored question", || server.sandbox.run(&["pending", "--json"]).json_lines().pop());
         drop(first);
         browser.sees("#request", "pending");
         let retry = server.ask("mark one");
