@@ -286,10 +286,14 @@ impl Invocation {
         let mut texts = self.words.iter().chain(&self.assignments).chain(origin_texts).chain([&self.input.text]);
         texts.find(|text| text.is_computed() && text.has_known_part())?;
         let origins = self.input.origins.iter().map(Origin::emptied).collect();
+        let operands =
+            TextBuf::emptied_words(&Vec::from_iter(self.operands.iter().map(|operand| operand.text.clone())));
         Some(Self {
             words: TextBuf::emptied_words(&self.words),
+            operands: operands.into_iter().map(|text| Operand { text, may_be_value: false }).collect(),
             assignments: self.assignments.iter().map(|assignment| assignment.emptied()).collect(),
             input: Word { origins, ..Word::new(self.input.text.emptied()) },
+            open_flags: false,
             ..self.clone()
         })
     }

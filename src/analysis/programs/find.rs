@@ -121,11 +121,11 @@ pub fn interpret(words: &[Word]) -> Option<Meaning> {
             }
             "-f" | "-files0-from" => roots.push(Word::any()),
             "-printf" | "-ls" => meaning.prints = Prints::Unknown,
-            _ if primary.text.starts_with(Hole::Any) => meaning.open_flags = true,
-            _ if primary.text.starts_with('-') && primary.text.is_computed() => {
+            _ if primary.text.is_computed() && primary.text.emptied().starts_with('-') => {
                 meaning.open_flags = true;
                 meaning.effects.push((at, Effect::Unknown("a test or an action of find is computed".into())));
             }
+            _ if primary.text.starts_with(Hole::Any) => meaning.open_flags = true,
             _ => names.add(name, value),
         }
         expression.add(name, value);

@@ -89,18 +89,24 @@ impl StructuredMatcher {
 
     /// `command`, with `only`.
     fn compare_shapes(&self, invocation: &Invocation) -> Match {
-        let has_nothing_else = |shape: &Arguments| self.only.as_ref().is_none_or(|only| only.admits(invocation, shape));
+        let admits =
+            |command: &Invocation, shape: &Arguments| self.only.as_ref().is_none_or(|only| only.admits(command, shape));
         if self.shapes.is_empty() {
-            return has_nothing_else(&Arguments::default()).into();
+            return admits(invocation, &Arguments::default()).into();
         }
         let mut best = Match::No;
         for shape in &self.shapes {
             let found = shape.compare(invocation);
-            if found > best && has_nothing_else(shape.arguments()) {
+            if found > best && admits(invocation, shape.arguments()) {
                 best = found;
             } else if found == Match::Yes && self.is_broad && invocation.open_flags {
                 // What `only` does not list may be a listed option that is partly computed, or that option's value.
                 best = best.max(Match::Maybe);
+            } else if found > best && self.is_broad {
+                // An unquoted `de${x}ny` counts as two words, one more than `only` admits, but it is one if `$x` is empty.
+                let fits =
+                    |emptied: &Invocation| shape.compare(emptied) == Match::Yes && admits(emptied, shape.arguments());
+                best = best.max(Match::maybe(invocation.emptied().is_some_and(|emptied| fits(&emptied))));
             }
         }
         best
