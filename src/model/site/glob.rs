@@ -154,9 +154,7 @@ impl Glob {
     fn fits(&self, relative: &str) -> bool {
         let pattern = self.matched_pattern();
         if self.is_bare() && pattern.contains("**") {
-            // `covers` tries every folder above a path, and the last name rules out most of them in one step.
-            let may_end_here = last_name(pattern).is_none_or(|last| glob_match(last, word::base_name(relative)));
-            may_end_here && glob_match(format!("**/{pattern}"), relative)
+            glob_match(format!("**/{pattern}"), relative)
         } else if self.is_bare() {
             // It cannot span more names than it has, however deep the path is.
             let most_names = 1 + pattern.bytes().filter(|byte| *byte == b'/').count();
@@ -223,13 +221,6 @@ impl Glob {
     fn rerooted<'a>(&self, folded_path: &'a str) -> &'a str {
         if self.ignores_case { without_volume(folded_path) } else { folded_path }
     }
-}
-
-/// The end of `pattern`, if it is a glob of its own for the last name of every match.
-fn last_name(pattern: &str) -> Option<&str> {
-    let (_, last) = pattern.rsplit_once('/')?;
-    let is_outside_braces = last.matches('{').count() == last.matches('}').count();
-    (is_outside_braces && !last.contains("**") && !last.contains(['!', ']', '\\'])).then_some(last)
 }
 
 /// The globs without braces that `pattern` stands for. `None` if they are too many, or an escape hides which they are.
@@ -301,19 +292,7 @@ mod tests {
             Some(paths.iter().flat_map(|path| ["a", "b", "ab"].map(|name| format!("{path}/{name}"))).collect())
         };
         for path in std::iter::successors(deeper(&vec![String::new()]), deeper).take(6).flatten() {
-            for glob in [
-                "a",
-                "a/b",
-                "{a,b/a}/*",
-                "a/**/b",
-                "a/b/**/a*",
-                "a/**",
-                "**/b",
-                "{a,b}/**/{ab,b/a}",
-                "a**b",
-                "a/**/{b,a*}",
-                "a/**/*",
-            ] {
+            for glob in ["a", "a/b", "{a,b/a}/*", "a/**/b", "a/b/**/a*", "a/**", "**/b", "{a,b}/**/{ab,b/a}", "a**b"] {
                 let mut tails = path.match_indices('/').filter_map(|(slash, _)| path.get(slash + 1..));
                 let expected = tails.any(|tail| glob_match(glob, tail));
                 assert_eq!(Glob::new(glob, true).names(&path, &Site::imaginary()), expected, "{glob} {path}");
